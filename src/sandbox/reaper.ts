@@ -1,0 +1,61 @@
+import { spawn, type ChildProcess } from "node:child_process";
+import { mkdtempSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+/** What must go when this process does. */
+export interface Leftovers {
+  pids: number[];
+  directories: string[];
+}
+
+const pids = new Set<number>();
+const directories = new Set<string>();
+let reaper: ChildProcess | undefined;
+
+function tellReaper(): void {
+  if (!reaper) {
+    const script = fileURLToPath(new URL("reaper-main.js", import.meta.url));
+    reaper = spawn(process.execPath, [script], { detached: true, stdio: ["pipe", "ignore", "ignore"] });
+    reaper.unref();
+  }
+  const leftovers: Leftovers = { pids: [...pids], directories: [...directories] };
+  reaper.stdin?.write(`${JSON.stringify(leftovers)}\n`);
+  if (pids.size + directories.size === 0) {
+    reaper.stdin?.end();
+    reaper = undefined;
+  }
+}
+
+/** Makes sure that the child does not outlive this process. */
+export function tieToThisProcess(child: ChildProcess): void {
+  const { pid } = child;
+  if (pid === undefined) return;
+  pids.add(pid);
+  tellReaper();
+  child.once("exit", () => {
+    pids.delete(pid);
+    tellReaper();
+  });
+}
+
+export interface ScratchDirectory {
+  path: string;
+  remove(): Promise<void>;
+}
+
+/** A private temporary directory that does not outlive this process. */
+export function createScratchDirectory(purpose: string): ScratchDirectory {
+  const path = mkdtempSync(join(tmpdir(), `drover-${purpose}-`));
+  directories.add(path);
+  tellReaper();
+  return {
+    path,
+    async remove() {
+      await rm(path, { recursive: true, force: true });
+      if (directories.delete(path)) tellReaper();
+    },
+  };
+}
