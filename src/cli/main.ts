@@ -1,0 +1,39 @@
+import { readFileSync } from "node:fs";
+import { Command, CommanderError } from "commander";
+import { InputError } from "../cluster/input-error.js";
+import { registerConfig } from "./config.js";
+
+const BAD_INPUT = 2;
+const FAILURE = 1;
+
+function createProgram(): Command {
+  const manifest = readFileSync(new URL("../../../package.json", import.meta.url), "utf8");
+  const { version, description } = JSON.parse(manifest) as { version: string; description: string };
+  const program = new Command("drover").description(description).version(version).exitOverride();
+
+  registerConfig(program);
+
+  return program;
+}
+
+/** Runs one command and gives its exit status. A command that ends without an error may set `process.exitCode`. */
+export async function main(argv: string[]): Promise<number> {
+  // A reader such as `head` may close the pipe once it has seen enough.
+  process.stdout.on("error", (error: NodeJS.ErrnoException) => process.exit(error.code === "EPIPE" ? 0 : FAILURE));
+  try {
+    await createProgram().parseAsync(argv);
+    return Number(process.exitCode ?? 0);
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : BAD_INPUT;
+    console.error(`drover: ${describeFailure(error)}`);
+    return error instanceof InputError ? BAD_INPUT : FAILURE;
+  }
+}
+
+/** Only a fault in the program itself earns a stack trace. */
+function describeFailure(error: unknown): string {
+  if (error instanceof TypeError || error instanceof RangeError || error instanceof ReferenceError) {
+    return error.stack ?? error.message;
+  }
+  return error instanceof Error ? error.message : String(error);
+}
