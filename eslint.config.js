@@ -11,7 +11,7 @@ const mayImport = {
   cluster: [],
   catalogue: ["cluster", "kube"],
   scheduling: ["cluster", "catalogue"],
-  config: ["cluster", "consolidation"],
+  config: ["cluster", "consolidation", "actors"],
   kube: ["cluster"],
   actors: [],
   marking: ["cluster", ...plumbing],

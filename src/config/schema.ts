@@ -28,7 +28,11 @@ export interface SettingSpec<Value = unknown> {
 type Group = Record<string, SettingSpec>;
 
 const replica = {
-  pools: { doc: "worker pools that this replica runs", format: listOf(oneOf(...POOL_NAMES)), default: POOL_NAMES.join() },
+  pools: {
+    doc: "worker pools that this replica runs",
+    format: listOf(oneOf(...POOL_NAMES)),
+    default: POOL_NAMES.join(),
+  },
   dryRun: { doc: "write nothing at all to the cluster", format: boolean, default: "false", shared: true },
   logLevel: {
     doc: "least level that is logged: trace, debug, info, warn, error, fatal or silent",
@@ -68,7 +72,11 @@ const redis = {
     doc: "host:port of each Sentinel; the URL then gives only credentials, database and TLS",
     format: listOf(formats.hostAndPort),
   },
-  redisSentinelMaster: { doc: "name of the master that the Sentinels watch", format: text("<name>"), default: "mymaster" },
+  redisSentinelMaster: {
+    doc: "name of the master that the Sentinels watch",
+    format: text("<name>"),
+    default: "mymaster",
+  },
   redisSentinelPassword: { doc: "password of the Sentinels themselves", format: secret },
   redisCluster: { doc: "the URL names a node of a Redis Cluster", format: boolean, default: "false" },
   keyPrefix: {
@@ -157,19 +165,42 @@ const planner = {
 const marking = {
   markingTimeout: { doc: "time for one run of marking", format: timeout, default: "30s" },
   markingConcurrency: { doc: "NodeClaims that a replica marks at once", format: integer(1, 1000), default: "10" },
-  markingCoolDown: { doc: "least time between two runs for a NodeClaim", format: duration(), default: "1s", shared: true },
+  markingCoolDown: {
+    doc: "least time between two runs for a NodeClaim",
+    format: duration(),
+    default: "1s",
+    shared: true,
+  },
 } satisfies Group;
 
 const rendering = {
   renderingTimeout: { doc: "time for one run of rendering", format: timeout, default: "1m" },
   renderingConcurrency: { doc: "pools that a replica renders at once", format: integer(1, 100), default: "2" },
-  renderDelay: { doc: "quiet time after a change before a pool renders", format: duration(), default: "5s", shared: true },
-  renderMaxWait: { doc: "longest that further changes put a render off", format: duration(), default: "30s", shared: true },
+  renderDelay: {
+    doc: "quiet time after a change before a pool renders",
+    format: duration(),
+    default: "5s",
+    shared: true,
+  },
+  renderMaxWait: {
+    doc: "longest that further changes put a render off",
+    format: duration(),
+    default: "30s",
+    shared: true,
+  },
 } satisfies Group;
 
 const passes = {
-  singleNodeConcurrency: { doc: "single-node shards that a replica takes at once", format: integer(1, 64), default: "1" },
-  multiNodeConcurrency: { doc: "multi-node searches that a replica takes at once", format: integer(1, 64), default: "1" },
+  singleNodeConcurrency: {
+    doc: "single-node shards that a replica takes at once",
+    format: integer(1, 64),
+    default: "1",
+  },
+  multiNodeConcurrency: {
+    doc: "multi-node searches that a replica takes at once",
+    format: integer(1, 64),
+    default: "1",
+  },
   threads: { doc: "most threads that a replica uses for planning", format: integer(1, 64), default: "2" },
   threadKillDelay: {
     doc: "how long a thread may go on after it is told to stop before it is killed",
@@ -233,8 +264,7 @@ export type SettingKey = keyof Schema;
 /** Parsed values. Durations are in milliseconds. */
 export type Settings = {
   readonly [Key in SettingKey]:
-    | ReturnType<Schema[Key]["format"]["parse"]>
-    | (Schema[Key] extends { default: string } ? never : undefined);
+    ReturnType<Schema[Key]["format"]["parse"]> | (Schema[Key] extends { default: string } ? never : undefined);
 };
 
 const keysOf = <Keys extends SettingKey>(group: Record<Keys, SettingSpec>): Keys[] => Object.keys(group) as Keys[];

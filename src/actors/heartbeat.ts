@@ -1,0 +1,150 @@
+import type { Logger } from "pino";
+import { differingSettings, isOutvoted, readRoster, type ReplicaRecord, ROSTER_FORMAT, rosterKey } from "./roster.js";
+import { repliesOf, type Store } from "./store.js";
+import { pause, settlesWithin } from "./waiting.js";
+
+export interface HeartbeatOptions {
+  store: Store;
+  log: Logger;
+  id: string;
+  pools: string[];
+  settings: Record<string, string>;
+  /** How long a record outlives its last beat. */
+  lifeMs: number;
+  maxClockSkewMs: number;
+  heldLeases: () => string[];
+  /** Redis may have lost or refused writes since the last beat. */
+  onGap: () => void;
+  onWorking: (working: boolean) => void;
+}
+
+const BEATS_PER_LIFE = 10;
+/** After a flush the roster is short of votes until every replica has beaten again. */
+const BEATS_TO_TRUST_CLOCK = 3;
+/** A slower answer says more about the network, or a freeze, than about the clock. */
+const LONGEST_USEFUL_TRIP_MS = 1000;
+
+/**
+ * Keeps this replica in the roster, and learns from it. A record that is not as we left it shows a flush or a
+ * failover that lost writes, neither of which raises any error.
+ */
+export class Heartbeat {
+  readonly #options: HeartbeatOptions;
+  readonly #closed = new AbortController();
+  readonly #startedAt = new Date().toISOString();
+  #beating: Promise<void> | undefined;
+  #lastWritten: number | undefined;
+  #lastError: string | undefined = "no answer yet";
+  #clockOffsetMs = 0;
+  #beatsUntilTrusted = 0;
+  #differing = new Set<string>();
+
+  constructor(options: HeartbeatOptions) {
+    this.#options = options;
+  }
+
+  /** Why this replica cannot work now, if it cannot. */
+  get fault(): string | undefined {
+    if (this.#lastError !== undefined) return `Redis: ${this.#lastError}`;
+    if (this.#beatsUntilTrusted > 0) return `clock: ${this.#clockOffsetMs} ms from Redis's, and unlike most replicas'`;
+    return undefined;
+  }
+
+  get replicasThatDiffer(): number {
+    return this.#differing.size;
+  }
+
+  /** Throws if the first beat fails, and carries on beating all the same. */
+  start(): Promise<void> {
+    const first = this.#beat();
+    this.#beating = this.#keepBeating(first);
+    return first;
+  }
+
+  async close(): Promise<void> {
+    const { store, id } = this.#options;
+    this.#closed.abort();
+    const leave = async (): Promise<void> => {
+      await this.#beating;
+      await store.redis.hdel(rosterKey(store), id);
+    };
+    await settlesWithin(leave(), 1000);
+  }
+
+  async #keepBeating(first: Promise<void>): Promise<void> {
+    const { signal } = this.#closed;
+    for (let beat = first; ; beat = this.#beat()) {
+      await beat.catch((error: Error) => {
+        if (this.#lastError === undefined) this.#options.log.error({ err: error }, "Redis takes no writes");
+        this.#lastError = error.message;
+      });
+      await pause(this.#options.lifeMs / BEATS_PER_LIFE, signal);
+      if (signal.aborted) return;
+    }
+  }
+
+  async #beat(): Promise<void> {
+    const { store, log, id, pools, settings, lifeMs, heldLeases, onGap, onWorking } = this.#options;
+    const askedAt = Date.now();
+    const { live, stale, redisTime } = await readRoster(store);
+    const tripMs = Date.now() - askedAt;
+    if (tripMs < LONGEST_USEFUL_TRIP_MS) this.#clockOffsetMs = Math.round(askedAt + tripMs / 2 - redisTime);
+
+    const others = live.filter((record) => record.id !== id);
+    this.#judgeClock(others);
+    this.#compareSettings(others);
+    const record: ReplicaRecord = {
+      version: ROSTER_FORMAT,
+      id,
+      pools,
+      leases: heldLeases(),
+      working: this.#beatsUntilTrusted === 0,
+      startedAt: this.#startedAt,
+      clockOffsetMs: this.#clockOffsetMs,
+      expiresAt: redisTime + lifeMs,
+      settings,
+    };
+    // The old record is read in the same step as the new one is written, or a flush between the two would be missed.
+    const key = rosterKey(store);
+    const swap = store.redis.multi().hget(key, id);
+    if (stale.length > 0) swap.hdel(key, ...stale);
+    const [old] = await repliesOf(swap.hset(key, id, JSON.stringify(record)).pexpire(key, BEATS_PER_LIFE * lifeMs));
+
+    const firstBeat = this.#lastWritten === undefined;
+    const recovered = this.#lastError !== undefined;
+    const intact = typeof old === "string" && (JSON.parse(old) as ReplicaRecord).expiresAt === this.#lastWritten;
+    this.#lastWritten = record.expiresAt;
+    this.#lastError = undefined;
+    onWorking(record.working);
+    if (firstBeat || (intact && !recovered)) return;
+    log.warn(recovered ? "Redis takes writes again" : "Redis no longer holds what this replica last wrote");
+    onGap();
+  }
+
+  /** BullMQ takes due times from each caller's clock, so one wrong clock would fire every timer early or late. */
+  #judgeClock(others: ReplicaRecord[]): void {
+    const { log, maxClockSkewMs } = this.#options;
+    const clockOffsetMs = this.#clockOffsetMs;
+    const offsets = others.map((record) => record.clockOffsetMs);
+    if (isOutvoted(clockOffsetMs, offsets, maxClockSkewMs)) {
+      if (this.#beatsUntilTrusted === 0) log.error({ clockOffsetMs }, "this replica's clock is off, so it takes no work");
+      this.#beatsUntilTrusted = BEATS_TO_TRUST_CLOCK;
+    } else if (this.#beatsUntilTrusted > 0 && --this.#beatsUntilTrusted === 0) {
+      log.info({ clockOffsetMs }, "this replica's clock is trusted again");
+    }
+  }
+
+  #compareSettings(others: ReplicaRecord[]): void {
+    const { log, settings } = this.#options;
+    const differing = new Set<string>();
+    for (const other of others) {
+      const differences = differingSettings(settings, other.settings);
+      if (Object.keys(differences).length === 0) continue;
+      differing.add(other.id);
+      if (!this.#differing.has(other.id)) {
+        log.warn({ otherReplica: other.id, differences }, "another replica has different settings");
+      }
+    }
+    this.#differing = differing;
+  }
+}
