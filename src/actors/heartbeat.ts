@@ -127,7 +127,8 @@ export class Heartbeat {
     const clockOffsetMs = this.#clockOffsetMs;
     const offsets = others.map((record) => record.clockOffsetMs);
     if (isOutvoted(clockOffsetMs, offsets, maxClockSkewMs)) {
-      if (this.#beatsUntilTrusted === 0) log.error({ clockOffsetMs }, "this replica's clock is off, so it takes no work");
+      if (this.#beatsUntilTrusted === 0)
+        log.error({ clockOffsetMs }, "this replica's clock is off, so it takes no work");
       this.#beatsUntilTrusted = BEATS_TO_TRUST_CLOCK;
     } else if (this.#beatsUntilTrusted > 0 && --this.#beatsUntilTrusted === 0) {
       log.info({ clockOffsetMs }, "this replica's clock is trusted again");

@@ -1,0 +1,24 @@
+import { createBullBoard } from "@bull-board/api";
+import { BullMQAdapter } from "@bull-board/api/bullMQAdapter";
+import { FastifyAdapter } from "@bull-board/fastify";
+import type { Queue } from "bullmq";
+import type { FastifyInstance } from "fastify";
+
+const BOARD_PATH = "/queues";
+
+/** Mounts Bull Board, empty. The function that it returns shows the queues once Redis has been reached. */
+export async function mountBoard(app: FastifyInstance, writable: boolean): Promise<(queues: Queue[]) => void> {
+  const serverAdapter = new FastifyAdapter().setBasePath(BOARD_PATH);
+  const uiConfig = { boardTitle: "drover", miscLinks: [{ text: "Cluster", url: "/" }] };
+  const board = createBullBoard({ queues: [], serverAdapter, options: { uiConfig } });
+
+  await app.register(async (scope) => {
+    // Bull Board's own read-only mode answers some writes with 200.
+    scope.addHook("onRequest", async ({ method }, reply) => {
+      if (writable || method === "GET" || method === "HEAD") return;
+      await reply.code(405).send({ error: "Bull Board is read-only; see the setting boardWritable" });
+    });
+    await scope.register(serverAdapter.registerPlugin(), { prefix: BOARD_PATH });
+  });
+  return (queues) => board.setQueues(queues.map((queue) => new BullMQAdapter(queue, { readOnlyMode: !writable })));
+}

@@ -1,0 +1,5 @@
+import type { PoolName } from "../src/config/schema.js";
+import type { Pool } from "./replica.js";
+
+/** A replica loads only the pools that it runs, each as `name: () => import("./name.js")`. */
+export const POOLS: Partial<Record<PoolName, () => Promise<Pool>>> = {};
