@@ -21,7 +21,8 @@ export function refuseOpenListener({ httpHost, httpPassword, httpAllowAnonymous 
 /** Covers every route but `openRoutes`, also those that are added later. */
 export async function requirePassword(app: FastifyInstance, settings: Settings, openRoutes: string[]): Promise<void> {
   if (settings.httpPassword === undefined) return;
-  const digest = (user: string, password: string): Buffer => createHash("sha256").update(`${user}:${password}`).digest();
+  const digest = (user: string, password: string): Buffer =>
+    createHash("sha256").update(`${user}:${password}`).digest();
   const wanted = digest(settings.httpUsername, settings.httpPassword);
 
   await app.register(basicAuth, {
