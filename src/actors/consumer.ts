@@ -95,6 +95,8 @@ export class Consumer {
   async #process(job: Job<unknown>, processor: Processor, lockLost?: AbortSignal): Promise<string> {
     const { queue, log, metrics } = this.#options;
     try {
+      // A paused worker still takes the job that it was already waiting for.
+      if (!this.#accepting) throw new HandBack();
       if (!hasOurFormat(job)) throw new RefusedJobError(`not a job of format version ${JOB_FORMAT}`);
       return await processor(job, (timeoutMs, runLog, work) => this.#attempt(job, timeoutMs, runLog, work, lockLost));
     } catch (error) {

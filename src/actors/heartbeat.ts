@@ -104,15 +104,14 @@ export class Heartbeat {
       expiresAt: redisTime + lifeMs,
       settings,
     };
-    // The old record is read in the same step as the new one is written, or a flush between the two would be missed.
     const key = rosterKey(store);
-    const swap = store.redis.multi().hget(key, id);
-    if (stale.length > 0) swap.hdel(key, ...stale);
-    const [old] = await repliesOf(swap.hset(key, id, JSON.stringify(record)).pexpire(key, BEATS_PER_LIFE * lifeMs));
+    if (stale.length > 0) await store.redis.hdel(key, ...stale);
+    const write = store.redis.pipeline().hset(key, id, JSON.stringify(record));
+    const [wasAbsent] = await repliesOf(write.pexpire(key, BEATS_PER_LIFE * lifeMs));
 
     const firstBeat = this.#lastWritten === undefined;
     const recovered = this.#lastError !== undefined;
-    const intact = typeof old === "string" && (JSON.parse(old) as ReplicaRecord).expiresAt === this.#lastWritten;
+    const intact = !wasAbsent && live.find((found) => found.id === id)?.expiresAt === this.#lastWritten;
     this.#lastWritten = record.expiresAt;
     this.#lastError = undefined;
     onWorking(record.working);
