@@ -129,6 +129,9 @@ export class Heartbeat {
       if (this.#beatsUntilTrusted === 0)
         log.error({ clockOffsetMs }, "this replica's clock is off, so it takes no work");
       this.#beatsUntilTrusted = BEATS_TO_TRUST_CLOCK;
+    } else if (this.#lastWritten === undefined && Math.abs(clockOffsetMs) > maxClockSkewMs) {
+      log.warn({ clockOffsetMs }, "this replica's clock differs from Redis's");
+      this.#beatsUntilTrusted = BEATS_TO_TRUST_CLOCK;
     } else if (this.#beatsUntilTrusted > 0 && --this.#beatsUntilTrusted === 0) {
       log.info({ clockOffsetMs }, "this replica's clock is trusted again");
     }

@@ -66,7 +66,8 @@ export const timeout = duration("1ms");
 export function oneOf<const Choice extends string>(...choices: Choice[]): Format<Choice> {
   return {
     placeholder: "<name>",
-    parse: (value) => choices.find((choice) => choice === value) ?? refuse(`one of ${choices.join(", ")}`),
+    parse: (value) =>
+      choices.find((choice) => choice.toLowerCase() === value.toLowerCase()) ?? refuse(`one of ${choices.join(", ")}`),
   };
 }
 

@@ -75,7 +75,14 @@ export function fromFlags(flags: Partial<Record<SettingKey, string | boolean>>, 
   );
 }
 
+/** A file that a failed copy left empty must not pass for one that chooses every default. */
 function readText(path: string): string {
+  const text = decodeFile(path);
+  if (text.trim() === "") throw new InputError(`${path}: the file is empty`);
+  return text;
+}
+
+function decodeFile(path: string): string {
   try {
     if (statSync(path).size > MAX_FILE_BYTES) throw new Error("larger than the limit of 1 MiB");
     return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path));

@@ -77,7 +77,9 @@ describe("a mailbox", () => {
   });
 
   it("runs a key again at the time that its handler asks for", async () => {
-    const { mailbox, runs, drained } = await serving((_key, _run, count) => (count === 1 ? wakeIn(200, "") : undefined));
+    const { mailbox, runs, drained } = await serving((_key, _run, count) =>
+      count === 1 ? wakeIn(200, "") : undefined,
+    );
     mailbox.wake("a");
     await eventually(() => runs.length === 2);
     await drained();
@@ -111,7 +113,9 @@ describe("a mailbox", () => {
       for (let event = 0; event < 2; event++) {
         mailbox.wake("pool");
         await mailbox.flush();
-        const [, score, ...more] = (await actors.store.redis.zrange(queue.toKey("delayed"), 0, -1, "WITHSCORES")).flat();
+        const [, score, ...more] = (
+          await actors.store.redis.zrange(queue.toKey("delayed"), 0, -1, "WITHSCORES")
+        ).flat();
         assert.deepEqual(more, []);
         due.push(Number(score));
       }
@@ -196,9 +200,12 @@ describe("a mailbox", () => {
     ["ignores its signal", () => new Promise(() => {})],
   ]) {
     it(`times out a handler that ${kind}, logs and counts it, and tries again`, async () => {
-      const { actors, mailbox, runs } = await serving((_key, { signal }, count) => (count > 1 ? undefined : hang(signal)), {
-        limits: { timeoutMs: 50, concurrency: 1 },
-      });
+      const { actors, mailbox, runs } = await serving(
+        (_key, { signal }, count) => (count > 1 ? undefined : hang(signal)),
+        {
+          limits: { timeoutMs: 50, concurrency: 1 },
+        },
+      );
       mailbox.wake("a");
       await eventually(() => runs.length === 2);
       assert.equal(await metricValue(actors.metrics, "drover_queue_timeouts_total"), 1);
