@@ -1,0 +1,20 @@
+FROM node:20.20-slim AS build
+WORKDIR /app
+COPY package.json package-lock.json ./
+RUN npm ci --ignore-scripts
+COPY tsconfig.json ./
+COPY src src
+COPY workers workers
+RUN npx tsc && npm prune --omit=dev --ignore-scripts
+
+FROM node:20.20-slim
+WORKDIR /app
+ENV NODE_ENV=production
+COPY package.json LICENSE ./
+COPY bin bin
+COPY --from=build /app/node_modules node_modules
+COPY --from=build /app/dist dist
+USER 1000:1000
+EXPOSE 8080
+ENTRYPOINT ["node", "bin/drover.js"]
+CMD ["run"]
