@@ -1,0 +1,106 @@
+import * as v from "valibot";
+import { NODE_POOL_LABEL } from "./labels.js";
+import { nodeClaimSchema } from "./node-claim.js";
+import { nodePoolSchema } from "./node-pool.js";
+import { nodeSchema } from "./node.js";
+import { podSchema } from "./pod.js";
+import { csiNodeSchema, storageClassSchema, volumeClaimSchema, volumeSchema } from "./storage.js";
+import { daemonSetSchema, disruptionBudgetSchema, namespaceSchema } from "./workloads.js";
+
+const SCHEMAS = {
+  nodePools: { schema: nodePoolSchema, plural: "nodepools" },
+  nodeClaims: { schema: nodeClaimSchema, plural: "nodeclaims" },
+  nodes: { schema: nodeSchema, plural: "nodes" },
+  pods: { schema: podSchema, plural: "pods" },
+  daemonSets: { schema: daemonSetSchema, plural: "daemonsets" },
+  disruptionBudgets: { schema: disruptionBudgetSchema, plural: "poddisruptionbudgets" },
+  namespaces: { schema: namespaceSchema, plural: "namespaces" },
+  volumes: { schema: volumeSchema, plural: "persistentvolumes" },
+  volumeClaims: { schema: volumeClaimSchema, plural: "persistentvolumeclaims" },
+  storageClasses: { schema: storageClassSchema, plural: "storageclasses" },
+  csiNodes: { schema: csiNodeSchema, plural: "csinodes" },
+};
+
+export type ClusterField = keyof typeof SCHEMAS;
+type ObjectIn<Field extends ClusterField> = v.InferOutput<(typeof SCHEMAS)[Field]["schema"]>;
+export type ClusterObject = ObjectIn<ClusterField>;
+
+/** An object that failed its check, with what can be told of the objects that depend on it. */
+export interface Malformed {
+  kind: string;
+  namespace?: string;
+  name: string;
+  nodeName?: string;
+  nodePool?: string;
+  /** Names the field and the cause. */
+  message: string;
+}
+
+/** All that the planner reads: Kubernetes objects, checked and trimmed. Plain JSON. */
+export type Cluster = { [Field in ClusterField]: ObjectIn<Field>[] } & { malformed: Malformed[] };
+
+export interface ClusterKind {
+  apiVersion: string;
+  kind: ClusterObject["kind"];
+  plural: string;
+  namespaced: boolean;
+  field: ClusterField;
+}
+
+export const CLUSTER_KINDS: ClusterKind[] = Object.entries(SCHEMAS).map(([field, { schema, plural }]) => ({
+  apiVersion: schema.entries.apiVersion.literal,
+  kind: schema.entries.kind.literal,
+  plural,
+  namespaced: "namespace" in schema.entries.metadata.entries,
+  field: field as ClusterField,
+}));
+
+const BY_KIND = new Map<unknown, ClusterKind>(CLUSTER_KINDS.map((kind) => [kind.kind, kind]));
+
+interface Unchecked {
+  kind?: unknown;
+  metadata?: { name?: unknown; namespace?: unknown; labels?: Record<string, unknown> };
+  spec?: { nodeName?: unknown };
+  status?: { nodeName?: unknown };
+}
+
+const textIn = (value: unknown): string | undefined => (typeof value === "string" ? value : undefined);
+
+export type Checked = { object: ClusterObject } | { malformed: Malformed };
+
+/** Undefined for a kind that the planner does not read. The object must state its `apiVersion` and `kind`. */
+export function checkObject(raw: object): Checked | undefined {
+  const { kind, metadata, spec, status } = raw as Unchecked;
+  const known = BY_KIND.get(kind);
+  if (!known) return undefined;
+  const result = v.safeParse(SCHEMAS[known.field].schema, raw, { abortEarly: true });
+  if (result.success) return { object: result.output };
+  const name = textIn(metadata?.name) ?? "(unnamed)";
+  const malformed = {
+    kind: known.kind,
+    namespace: textIn(metadata?.namespace),
+    name,
+    nodeName: kind === "Node" || kind === "CSINode" ? name : textIn(spec?.nodeName ?? status?.nodeName),
+    nodePool: kind === "NodePool" ? name : textIn(metadata?.labels?.[NODE_POOL_LABEL]),
+    message: `${v.getDotPath(result.issues[0])}: ${result.issues[0].message}`,
+  };
+  return { malformed };
+}
+
+export function toCluster(objects: Iterable<ClusterObject>, malformed: Malformed[] = []): Cluster {
+  const lists = Object.fromEntries(CLUSTER_KINDS.map(({ field }) => [field, [] as ClusterObject[]]));
+  for (const object of objects) lists[BY_KIND.get(object.kind)!.field]!.push(object);
+  return { ...lists, malformed } as Cluster;
+}
+
+/** Checks the objects, leaves out other kinds, and lists those that fail. */
+export function checkCluster(raws: Iterable<object>): Cluster {
+  const objects: ClusterObject[] = [];
+  const malformed: Malformed[] = [];
+  for (const raw of raws) {
+    const checked = checkObject(raw);
+    if (checked && "object" in checked) objects.push(checked.object);
+    else if (checked) malformed.push(checked.malformed);
+  }
+  return toCluster(objects, malformed);
+}

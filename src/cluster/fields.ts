@@ -1,0 +1,88 @@
+// The fields that many kinds share. An object schema drops the keys that it does not name.
+import * as v from "valibot";
+import {
+  DO_NOT_DISRUPT_ANNOTATION,
+  NODE_POOL_HASH_ANNOTATION,
+  NODE_POOL_HASH_VERSION_ANNOTATION,
+  POD_DELETION_COST_ANNOTATION,
+} from "./labels.js";
+import { parseAmount } from "./resources.js";
+
+type Optional<Schema extends v.GenericSchema> = v.OptionalSchema<
+  v.GenericSchema<unknown, v.InferOutput<Schema> | undefined>,
+  undefined
+>;
+
+/** May be absent. As for the API server, null is the same as absent. */
+export function maybe<Schema extends v.GenericSchema>(schema: Schema): Optional<Schema> {
+  return v.optional(
+    v.pipe(
+      v.nullable(schema),
+      v.transform((value) => value ?? undefined),
+    ),
+  );
+}
+
+export const text = v.string();
+export const integer = v.pipe(v.number(), v.integer());
+export const textMap = v.record(v.string(), v.string());
+
+/** YAML lets `cpu: 2` and `nodes: 0` be numbers. */
+export const textOrNumber = v.pipe(v.union([v.string(), v.number()]), v.transform(String));
+
+const RFC_3339 = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/;
+
+export function isTime(value: string): boolean {
+  return RFC_3339.test(value) && !Number.isNaN(Date.parse(value));
+}
+
+export const time = v.pipe(
+  text,
+  v.check(isTime, ({ received }) => `${received} is not an RFC 3339 time`),
+);
+
+const quantity = v.pipe(
+  textOrNumber,
+  v.check(
+    (value) => (parseAmount("", value) ?? -1) >= 0,
+    ({ received }) => `${received} is not a quantity of zero or more, such as 500m or 2Gi`,
+  ),
+);
+export const resourceList = v.record(v.string(), quantity);
+
+const READ_ANNOTATIONS = new Set([
+  DO_NOT_DISRUPT_ANNOTATION,
+  POD_DELETION_COST_ANNOTATION,
+  NODE_POOL_HASH_ANNOTATION,
+  NODE_POOL_HASH_VERSION_ANNOTATION,
+]);
+
+/** The others can hold anything, such as the last applied manifest with its secrets. */
+const readAnnotations = v.pipe(
+  v.record(v.string(), v.unknown()),
+  v.transform((all) =>
+    Object.fromEntries(
+      Object.entries(all).filter(([key]) => READ_ANNOTATIONS.has(key) || key.startsWith("drover.sh/")),
+    ),
+  ),
+  textMap,
+);
+
+const metadataEntries = {
+  name: v.pipe(text, v.nonEmpty("must not be empty")),
+  uid: maybe(text),
+  resourceVersion: maybe(text),
+  creationTimestamp: maybe(time),
+  deletionTimestamp: maybe(time),
+  labels: maybe(textMap),
+  annotations: maybe(readAnnotations),
+  ownerReferences: maybe(
+    v.array(
+      v.object({ apiVersion: maybe(text), kind: text, name: text, uid: maybe(text), controller: maybe(v.boolean()) }),
+    ),
+  ),
+};
+
+export const clusterMetadata = v.object(metadataEntries);
+export const namespacedMetadata = v.object({ ...metadataEntries, namespace: v.nullish(text, "default") });
+export const templateMetadata = v.object({ labels: maybe(textMap) });

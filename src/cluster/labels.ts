@@ -1,0 +1,25 @@
+// The names of the labels, annotations, taints and conditions that drover reads or writes.
+export const HOSTNAME_LABEL = "kubernetes.io/hostname";
+export const ARCH_LABEL = "kubernetes.io/arch";
+export const OS_LABEL = "kubernetes.io/os";
+export const ZONE_LABEL = "topology.kubernetes.io/zone";
+export const REGION_LABEL = "topology.kubernetes.io/region";
+export const INSTANCE_TYPE_LABEL = "node.kubernetes.io/instance-type";
+export const POD_DELETION_COST_ANNOTATION = "controller.kubernetes.io/pod-deletion-cost";
+
+export const NODE_POOL_LABEL = "karpenter.sh/nodepool";
+export const CAPACITY_TYPE_LABEL = "karpenter.sh/capacity-type";
+export const REGISTERED_LABEL = "karpenter.sh/registered";
+export const INITIALIZED_LABEL = "karpenter.sh/initialized";
+export const DO_NOT_DISRUPT_ANNOTATION = "karpenter.sh/do-not-disrupt";
+export const NODE_POOL_HASH_ANNOTATION = "karpenter.sh/nodepool-hash";
+export const NODE_POOL_HASH_VERSION_ANNOTATION = "karpenter.sh/nodepool-hash-version";
+export const KARPENTER_TAINT = "karpenter.sh/disrupted";
+
+export const CONSOLIDATION_ANNOTATION = "drover.sh/consolidation";
+export const CONSOLIDATABLE_CONDITION = "drover.sh/Consolidatable";
+export const DROVER_TAINT = "drover.sh/disrupted";
+export const COMMAND_ANNOTATION = "drover.sh/command";
+export const BACK_OFF_UNTIL_ANNOTATION = "drover.sh/back-off-until";
+export const BACK_OFFS_ANNOTATION = "drover.sh/back-offs";
+export const REPLACEMENT_FOR_ANNOTATION = "drover.sh/replacement-for";

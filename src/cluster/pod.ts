@@ -1,0 +1,111 @@
+import * as v from "valibot";
+import { briefConditions } from "./conditions.js";
+import { integer, maybe, namespacedMetadata, resourceList, text, textMap, time } from "./fields.js";
+import { labelSelectorSchema, nodeSelectorSchema, nodeSelectorTermSchema } from "./selector.js";
+
+const resources = maybe(v.object({ requests: maybe(resourceList), limits: maybe(resourceList) }));
+
+const port = v.object({
+  containerPort: maybe(integer),
+  hostPort: maybe(integer),
+  protocol: maybe(text),
+  hostIP: maybe(text),
+});
+
+const container = v.object({ name: maybe(text), resources, restartPolicy: maybe(text), ports: maybe(v.array(port)) });
+export type Container = v.InferOutput<typeof container>;
+
+const podAffinityTerm = v.object({
+  topologyKey: text,
+  labelSelector: maybe(labelSelectorSchema),
+  namespaces: maybe(v.array(text)),
+  namespaceSelector: maybe(labelSelectorSchema),
+});
+export type PodAffinityTerm = v.InferOutput<typeof podAffinityTerm>;
+
+const podAffinityRules = v.object({
+  requiredDuringSchedulingIgnoredDuringExecution: maybe(v.array(podAffinityTerm)),
+  preferredDuringSchedulingIgnoredDuringExecution: maybe(v.array(v.object({ weight: integer, podAffinityTerm }))),
+});
+export type PodAffinityRules = v.InferOutput<typeof podAffinityRules>;
+
+const nodeAffinity = v.object({
+  requiredDuringSchedulingIgnoredDuringExecution: maybe(nodeSelectorSchema),
+  preferredDuringSchedulingIgnoredDuringExecution: maybe(
+    v.array(v.object({ weight: integer, preference: nodeSelectorTermSchema })),
+  ),
+});
+
+const inclusionPolicy = maybe(v.picklist(["Honor", "Ignore"]));
+
+const spreadConstraint = v.object({
+  topologyKey: text,
+  maxSkew: v.pipe(integer, v.minValue(1)),
+  whenUnsatisfiable: v.picklist(["DoNotSchedule", "ScheduleAnyway"]),
+  labelSelector: maybe(labelSelectorSchema),
+  matchLabelKeys: maybe(v.array(text)),
+  minDomains: maybe(integer),
+  nodeAffinityPolicy: inclusionPolicy,
+  nodeTaintsPolicy: inclusionPolicy,
+});
+export type SpreadConstraint = v.InferOutput<typeof spreadConstraint>;
+
+const claimedVolumes = v.pipe(
+  v.array(
+    v.object({
+      name: text,
+      persistentVolumeClaim: maybe(v.object({ claimName: text })),
+      ephemeral: maybe(v.object({})),
+    }),
+  ),
+  v.filterItems((volume) => Boolean(volume.persistentVolumeClaim ?? volume.ephemeral)),
+);
+
+export const podSpecSchema = v.object({
+  nodeName: maybe(text),
+  containers: v.array(container),
+  initContainers: maybe(v.array(container)),
+  resources,
+  overhead: maybe(resourceList),
+  nodeSelector: maybe(textMap),
+  affinity: maybe(
+    v.object({
+      nodeAffinity: maybe(nodeAffinity),
+      podAffinity: maybe(podAffinityRules),
+      podAntiAffinity: maybe(podAffinityRules),
+    }),
+  ),
+  topologySpreadConstraints: maybe(v.array(spreadConstraint)),
+  tolerations: maybe(
+    v.array(v.object({ key: maybe(text), operator: maybe(text), value: maybe(text), effect: maybe(text) })),
+  ),
+  volumes: maybe(claimedVolumes),
+  resourceClaims: maybe(v.array(v.object({ name: text }))),
+  schedulerName: maybe(text),
+  hostNetwork: maybe(v.boolean()),
+  priority: maybe(integer),
+  terminationGracePeriodSeconds: maybe(integer),
+});
+export type PodSpec = v.InferOutput<typeof podSpecSchema>;
+
+const containerStatuses = maybe(
+  v.array(v.object({ name: text, resources: maybe(v.object({ requests: maybe(resourceList) })) })),
+);
+
+export const podSchema = v.object({
+  apiVersion: v.literal("v1"),
+  kind: v.literal("Pod"),
+  metadata: namespacedMetadata,
+  spec: podSpecSchema,
+  status: maybe(
+    v.object({
+      phase: maybe(text),
+      startTime: maybe(time),
+      nominatedNodeName: maybe(text),
+      conditions: maybe(briefConditions("PodScheduled", "Ready")),
+      containerStatuses,
+      initContainerStatuses: containerStatuses,
+    }),
+  ),
+});
+export type Pod = v.InferOutput<typeof podSchema>;
