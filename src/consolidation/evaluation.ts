@@ -1,0 +1,40 @@
+// What the evaluators of a round take and give. All of it is plain JSON, since it crosses threads and Redis.
+import type { Method, Replacement } from "./command.js";
+import type { Budget, NodeVerdict, Skip } from "./plan.js";
+
+/** Nodes to remove and nodes to launch. Where the pods go is worked out anew whenever it is replayed. */
+export interface Proposal {
+  method: Method;
+  nodes: string[];
+  launches: Pick<Replacement, "nodePool" | "instanceType" | "zone" | "capacityType" | "labels" | "pinnedLabels">[];
+}
+
+/** What is known of a round without simulating. */
+export interface Survey {
+  budgets: Budget[];
+  skipped: Skip[];
+  /** The nodes that single-node consolidation must judge, most promising first. */
+  candidates: string[];
+  /** The independent parts of the multi-node search, most valuable first. None where it is skipped. */
+  partitions: string[];
+  /** The earliest time at which the answer can change although no object does. */
+  changesAt: string | null;
+}
+
+export interface Judgement {
+  verdicts: NodeVerdict[];
+  proposals: Proposal[];
+  unreached: string[];
+}
+
+export interface Search {
+  partition: string;
+  proposals: Proposal[];
+  /** Dollars an hour. Of the searches of the same nodes, the round takes the one that saves most. */
+  savings: number;
+  finished: boolean;
+  /** Where it did not finish: give this to the next search of the partition, which then starts further on. */
+  resume?: number;
+}
+
+export type ShouldStop = () => boolean;

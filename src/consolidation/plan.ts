@@ -1,0 +1,88 @@
+import type { Catalogue } from "../catalogue/catalogue.js";
+import type { Cluster } from "../cluster/cluster.js";
+import type { Command, CommandInFlight, Method } from "./command.js";
+import type { KeepReason } from "./reasons.js";
+import type { PlannerSettings } from "./settings.js";
+
+export interface PlanInput {
+  cluster: Cluster;
+  /** Without one, only deletions are planned. */
+  catalogue?: Catalogue;
+  now: Date;
+  settings: PlannerSettings;
+  inFlight?: CommandInFlight[];
+  /** Remove and launch nodes only in these pools. Other pools' nodes still take pods, and get no verdict. */
+  nodePools?: string[];
+}
+
+export interface NodeVerdict {
+  /** Null where the NodeClaim has no Node. */
+  name: string | null;
+  nodeClaim: string;
+  nodePool: string | null;
+  instanceType: string | null;
+  zone: string | null;
+  capacityType: string | null;
+  price: number | null;
+  /** The pods that would have to move. */
+  pods: number;
+  /** Requests as a share of allocatable, from 0 to 1. */
+  requested: { cpu: number; memory: number };
+  consolidatable: boolean;
+  verdict: "delete" | "replace" | "keep";
+  /** `NotEvaluated` marks a node that single-node consolidation did not reach. */
+  reason: KeepReason | "NotEvaluated" | null;
+  /** Begins `single: ` where it comes from a simulation. */
+  message: string;
+  /** Figures behind the message, short enough for an event. */
+  detail: string | null;
+  replacementPrice: number | null;
+}
+
+export type DisruptionReason = "Empty" | "Underutilized";
+
+export interface Budget {
+  nodePool: string;
+  reason: DisruptionReason;
+  /** The pool's initialized nodes. */
+  total: number;
+  /** The `nodes` of the budget that binds, such as `5%`; null where none is active. */
+  nodes: string | null;
+  /** Null for no limit, as is `left`. */
+  allowed: number | null;
+  spent: number;
+  left: number | null;
+  /** For people: `default: 5% of 20 nodes allows 1, 0 spent, 1 left`. */
+  arithmetic: string;
+}
+
+export interface Skip {
+  method: Method;
+  reason: "TooFewCandidates" | "BudgetBelowMinimum" | "BudgetExhausted" | "Timeout" | "NoWorkers";
+  message: string;
+  /** For the two budget reasons: the budgets of the pools that have candidates. */
+  budgets: Budget[];
+}
+
+/** A proposal that did not hold when it was replayed. */
+export interface Rejection {
+  method: Method;
+  nodes: string[];
+  reason: "budget" | "scheduling" | "churn";
+  /** Begins `single: ` or `multi: `. */
+  message: string;
+}
+
+export interface Plan {
+  /** Dollars an hour of all nodes that have a NodeClaim; null without a catalogue. */
+  cost: { before: number | null; after: number | null };
+  commands: Command[];
+  nodes: NodeVerdict[];
+  skipped: Skip[];
+  /** At the start of round 1. */
+  budgets: Budget[];
+  rejected: Rejection[];
+  /** What the reader should know about the input, such as a label that the catalogue cannot supply. */
+  notes: string[];
+  timings: { readMs: number; verdictsMs: number; planMs: number };
+}

@@ -1,0 +1,53 @@
+import type { PodSpec } from "../../cluster/pod.js";
+import { bitsetOf } from "../bitset.js";
+import type { Constraint } from "../constraint.js";
+import { memo } from "../memo.js";
+import type { Shape } from "../shapes.js";
+
+interface HostPort {
+  port: number;
+  protocol: string;
+  /** Absent for every address. */
+  address?: string;
+}
+
+function hostPortsOf(spec: PodSpec): HostPort[] {
+  const found: HostPort[] = [];
+  for (const container of [...spec.containers, ...(spec.initContainers ?? [])]) {
+    for (const { hostPort, containerPort, protocol, hostIP } of container.ports ?? []) {
+      const port = hostPort || (spec.hostNetwork ? containerPort : undefined);
+      const address = hostIP && hostIP !== "0.0.0.0" && hostIP !== "::" ? hostIP : undefined;
+      if (port) found.push({ port, protocol: protocol || "TCP", address });
+    }
+  }
+  return found;
+}
+
+function clash(a: HostPort, b: HostPort): boolean {
+  return a.port === b.port && a.protocol === b.protocol && (!a.address || !b.address || a.address === b.address);
+}
+
+export const hostPorts: Constraint = ({ sites, shapes, pools }) => {
+  const portsOf = new Map(shapes.list.map((shape) => [shape, hostPortsOf(shape.spec)]));
+  const withPorts = shapes.list.filter((shape) => portsOf.get(shape)!.length > 0);
+  const holders = new Map<string, Set<Shape>>();
+
+  return (shape) =>
+    portsOf.get(shape)!.flatMap((wanted) => {
+      const identity = `host port ${wanted.address ? `${wanted.address}:` : ""}${wanted.port}/${wanted.protocol}`;
+      const rivals = memo(
+        holders,
+        identity,
+        () => new Set(withPorts.filter((other) => portsOf.get(other)!.some((held) => clash(held, wanted)))),
+      );
+      const freeOfDaemons = sites.cached(identity, () => {
+        const options = pools.flatMap((pool) => pool.options);
+        const taken = new Set(options.filter((o) => o.size.daemons.some((d) => rivals.has(d))).map((o) => o.site));
+        return bitsetOf(sites.list.length, (site) => !taken.has(site));
+      });
+      return [
+        { name: `${identity} is taken by a daemon`, sites: freeOfDaemons },
+        { name: `${identity} is taken`, admits: (place) => !place.pods.some((other) => rivals.has(other.shape)) },
+      ];
+    });
+};

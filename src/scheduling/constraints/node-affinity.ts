@@ -1,0 +1,85 @@
+import type { PodSpec } from "../../cluster/pod.js";
+import type { NodeSelectorTerm, Requirement } from "../../cluster/selector.js";
+import { type Bitset, union } from "../bitset.js";
+import { type Constraint, type Demand, PreferenceRank } from "../constraint.js";
+import { NAME_FIELD, type Sites } from "../sites.js";
+
+export function selectorRequirements(labels: Record<string, string> = {}): Requirement[] {
+  return Object.entries(labels).map(([key, value]) => ({ key, operator: "In", values: [value] }));
+}
+
+export function requiredNodeTerms(spec: PodSpec): NodeSelectorTerm[] {
+  return spec.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? [];
+}
+
+function preferredNodeTerms(spec: PodSpec): { weight: number; preference: NodeSelectorTerm }[] {
+  return spec.affinity?.nodeAffinity?.preferredDuringSchedulingIgnoredDuringExecution ?? [];
+}
+
+/** Every requirement on a label that the pod states, needed or preferred. */
+export function nodeRequirements(spec: PodSpec): Requirement[] {
+  const terms = [...requiredNodeTerms(spec), ...preferredNodeTerms(spec).map(({ preference }) => preference)];
+  return [...selectorRequirements(spec.nodeSelector), ...terms.flatMap((term) => term.matchExpressions ?? [])];
+}
+
+function termRequirements({ matchExpressions = [], matchFields = [] }: NodeSelectorTerm): Requirement[] {
+  return [...matchExpressions, ...matchFields.map((field) => ({ ...field, key: NAME_FIELD }))];
+}
+
+export function sitesMeeting(sites: Sites, requirements: Requirement[]): Bitset {
+  return sites.common(requirements.map((requirement) => sites.matching(requirement)));
+}
+
+/** The sites that match any of the terms. A term without requirements matches none. */
+export function sitesOfTerms(sites: Sites, terms: NodeSelectorTerm[]): Bitset {
+  return sites.cached(`terms ${JSON.stringify(terms)}`, () =>
+    terms
+      .map(termRequirements)
+      .filter((requirements) => requirements.length > 0)
+      .reduce((set, requirements) => union(set, sitesMeeting(sites, requirements)), sites.none),
+  );
+}
+
+/** The sites that the pod's selector and any one of its required terms allow. */
+export function selectedSites(sites: Sites, spec: PodSpec): Bitset {
+  const terms = requiredNodeTerms(spec);
+  const selected = sitesMeeting(sites, selectorRequirements(spec.nodeSelector));
+  return terms.length > 0 ? sites.common([selected, sitesOfTerms(sites, terms)]) : selected;
+}
+
+function describe(requirements: Requirement[]): string {
+  return requirements
+    .map(({ key, operator, values = [] }) => {
+      const name = key === NAME_FIELD ? "metadata.name" : key;
+      if (operator === "In" && values.length === 1) return `${name}=${values[0]}`;
+      return values.length > 0 ? `${name} ${operator} [${values.join(", ")}]` : `${name} ${operator}`;
+    })
+    .join(", ");
+}
+
+export function describeTerms(terms: NodeSelectorTerm[]): string {
+  return terms.map((term) => describe(termRequirements(term))).join(" or ");
+}
+
+export const nodeAffinity: Constraint =
+  ({ sites }) =>
+  ({ spec }) => {
+    const selectors = selectorRequirements(spec.nodeSelector).map((requirement) => ({
+      name: `nodeSelector ${describe([requirement])}`,
+      sites: sites.matching(requirement),
+    }));
+    const terms = requiredNodeTerms(spec);
+    const required = terms.map((term, index): Demand => ({
+      name: `node affinity ${describeTerms([term])}`,
+      sites: sitesOfTerms(sites, [term]),
+      oneOf: "required node terms",
+      preference: index < terms.length - 1 ? { rank: PreferenceRank.LeadingNodeTerm, weight: 0 } : undefined,
+    }));
+    const preferred = preferredNodeTerms(spec).map(({ weight, preference }): Demand => ({
+      name: `preferred node affinity ${describeTerms([preference])}`,
+      sites: sitesMeeting(sites, termRequirements(preference)),
+      oneOf: "preferred node terms",
+      preference: { rank: PreferenceRank.NodeAffinity, weight },
+    }));
+    return [...selectors, ...required, ...preferred];
+  };

@@ -1,0 +1,33 @@
+import type { Taint } from "../../cluster/node.js";
+import type { PodSpec } from "../../cluster/pod.js";
+import type { Bitset } from "../bitset.js";
+import { type Constraint, PreferenceRank } from "../constraint.js";
+import type { Sites } from "../sites.js";
+
+export function tolerates(spec: PodSpec, taint: Taint): boolean {
+  return (spec.tolerations ?? []).some(({ key, operator, value, effect }) => {
+    if ((effect && effect !== taint.effect) || (key && key !== taint.key)) return false;
+    if (operator === "Exists") return true;
+    return (!operator || operator === "Equal") && (value ?? "") === (taint.value ?? "");
+  });
+}
+
+const isSoft = (taint: Taint): boolean => taint.effect === "PreferNoSchedule";
+
+export function toleratedSites(sites: Sites, spec: PodSpec, kind: "hard" | "soft"): Bitset {
+  return sites.where(`${kind} taints ${JSON.stringify(spec.tolerations)}`, (site) =>
+    site.taints.every((taint) => isSoft(taint) !== (kind === "soft") || tolerates(spec, taint)),
+  );
+}
+
+/** Like Karpenter, this gives way on `PreferNoSchedule` last, and only if some pool has such a taint. */
+export const taints: Constraint = ({ sites, pools }) => {
+  const givesWay = pools.some((pool) => pool.taints.some(isSoft));
+  const preference = givesWay ? { rank: PreferenceRank.PreferNoSchedule, weight: 0 } : undefined;
+  const anySoft = sites.list.some((site) => site.taints.some(isSoft));
+  return ({ spec }) => {
+    const hard = { name: "a taint that it does not tolerate", sites: toleratedSites(sites, spec, "hard") };
+    if (!anySoft) return [hard];
+    return [hard, { name: "a PreferNoSchedule taint", sites: toleratedSites(sites, spec, "soft"), preference }];
+  };
+};

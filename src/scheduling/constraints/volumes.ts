@@ -1,0 +1,77 @@
+import type { NodeSelectorTerm } from "../../cluster/selector.js";
+import type { Constraint, Demand } from "../constraint.js";
+import type { Host, Place } from "../host.js";
+import { memo } from "../memo.js";
+import type { Shape } from "../shapes.js";
+import { describeTerms, sitesOfTerms } from "./node-affinity.js";
+
+interface Attachment {
+  /** `namespace/name` of the claim. */
+  claim: string;
+  driver?: string;
+  /** Where the volume can be reached from. None means anywhere. */
+  terms: NodeSelectorTerm[];
+  /** An object that the claim depends on, and that the input lacks. */
+  missing?: string;
+}
+
+const EBS_DRIVER = "ebs.csi.aws.com";
+
+/** Where a pod's volumes can be reached from, and how many a node can attach. */
+export const volumes: Constraint = ({ cluster, sites }) => {
+  const claims = new Map(cluster.volumeClaims.map((c) => [`${c.metadata.namespace}/${c.metadata.name}`, c]));
+  const persistentVolumes = new Map(cluster.volumes.map((volume) => [volume.metadata.name, volume]));
+  const classes = new Map(cluster.storageClasses.map((storageClass) => [storageClass.metadata.name, storageClass]));
+  const driversOfNode = new Map(cluster.csiNodes.map((node) => [node.metadata.name, node.spec?.drivers ?? []]));
+
+  function attachmentOf(claim: string): Attachment {
+    const found = claims.get(claim);
+    if (!found) return { claim, terms: [], missing: `PersistentVolumeClaim ${claim}` };
+    const { volumeName, storageClassName } = found.spec ?? {};
+    if (volumeName) {
+      const volume = persistentVolumes.get(volumeName);
+      if (!volume) return { claim, terms: [], missing: `PersistentVolume ${volumeName}` };
+      const driver = volume.spec?.csi?.driver ?? (volume.spec?.awsElasticBlockStore ? EBS_DRIVER : undefined);
+      return { claim, driver, terms: volume.spec?.nodeAffinity?.required?.nodeSelectorTerms ?? [] };
+    }
+    const storageClass = classes.get(storageClassName ?? "");
+    if (!storageClass) return { claim, terms: [], missing: `the StorageClass of unbound claim ${claim}` };
+    const terms = (storageClass.allowedTopologies ?? []).map(({ matchLabelExpressions = [] }) => ({
+      matchExpressions: matchLabelExpressions.map(({ key, values }) => ({ key, operator: "In" as const, values })),
+    }));
+    const { provisioner } = storageClass;
+    return { claim, driver: provisioner === "kubernetes.io/aws-ebs" ? EBS_DRIVER : provisioner, terms };
+  }
+
+  const known = new Map<Shape, Attachment[]>();
+  const attachmentsOf = (shape: Shape): Attachment[] =>
+    memo(known, shape, () =>
+      (shape.spec.volumes ?? []).flatMap(({ name, persistentVolumeClaim, ephemeral }) => {
+        const claimName = ephemeral ? `${shape.name}-${name}` : persistentVolumeClaim?.claimName;
+        return claimName ? [attachmentOf(`${shape.namespace}/${claimName}`)] : [];
+      }),
+    );
+
+  function canAttach(place: Place | Host, shape: Shape, driver: string): boolean {
+    const drivers = "name" in place ? driversOfNode.get(place.name) : undefined;
+    const limit = drivers?.find(({ name }) => name === driver)?.allocatable?.count;
+    if (limit === undefined) return true;
+    const attachments = [shape, ...place.pods.map((tenant) => tenant.shape)].flatMap(attachmentsOf);
+    return new Set(attachments.filter((a) => a.driver === driver).map((a) => a.claim)).size <= limit;
+  }
+
+  return (shape) => {
+    const demands: Demand[] = [];
+    const drivers = new Set<string>();
+    for (const { claim, driver, terms, missing } of attachmentsOf(shape)) {
+      if (missing) shape.notModelled ??= `${missing} was not found, so the reach of its volume is unknown`;
+      if (driver) drivers.add(driver);
+      if (terms.length === 0) continue;
+      demands.push({ name: `volume ${claim} needs ${describeTerms(terms)}`, sites: sitesOfTerms(sites, terms) });
+    }
+    for (const driver of drivers) {
+      demands.push({ name: `the attachment limit of ${driver}`, admits: (place) => canAttach(place, shape, driver) });
+    }
+    return demands;
+  };
+};
