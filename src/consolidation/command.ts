@@ -38,6 +38,8 @@ export interface Command {
   moves: Move[];
   /** Dollars an hour; null without a catalogue. */
   savings: number | null;
+  /** Where a Balanced pool loses nodes: the score that passed, in the words of a `ConsolidationApproved` event. */
+  score?: string;
 }
 
 /** What the planner needs to know of a command that was admitted and has not ended. */

@@ -24,6 +24,10 @@ export function union(a: Bitset, b: Bitset): Bitset {
   return set;
 }
 
+export function isSubset(part: Bitset, whole: Bitset): boolean {
+  return part.every((bits, word) => (bits & ~whole[word]!) === 0);
+}
+
 /** The least member that is `from` or more, or -1. */
 export function nextMember(set: Bitset, from: number): number {
   let word = from >>> 5;

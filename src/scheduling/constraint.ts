@@ -25,8 +25,10 @@ export interface Rule {
   /** Called once before a pod looks for a place. */
   prepare?(reading: Reading): void;
   admits(place: Place): boolean;
-  /** For a rule about a domain wider than a node: the sets of sites, best first, to which a new node may narrow. */
-  narrowings?(tenant: Tenant): Bitset[];
+  /** Set, with `narrowings`, on a rule about a domain that is wider than a node. */
+  topologyKey?: string;
+  /** The sets of sites, best first, to which a new node may narrow so as to admit the pod. */
+  narrowings?: (tenant: Tenant) => Bitset[];
 }
 
 /** One thing that a pod asks of its node. */

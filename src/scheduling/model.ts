@@ -34,6 +34,7 @@ export class Model {
   readonly dimensions: Dimensions;
   readonly sites: Sites;
   readonly pools: LaunchPool[];
+  readonly daemons: Daemon[];
   readonly hosts: Host[];
   /** Pending pods and pods of deleting nodes, which compete for room in every trial. */
   displaced: Tenant[] = [];
@@ -46,6 +47,7 @@ export class Model {
 
   constructor(private readonly parts: ModelParts) {
     ({ dimensions: this.dimensions, sites: this.sites, pools: this.pools, hosts: this.hosts } = parts);
+    this.daemons = parts.daemons;
     this.machineCount = this.hosts.length;
     this.width = this.dimensions.names.length;
     this.free = this.freeWhenSealed = new Float64Array(this.machineCount * this.width);
@@ -159,7 +161,7 @@ export class Model {
       this.countHost(host, -1);
       this.hosts.pop();
     });
-    for (const { shape, sites } of this.parts.daemons) {
+    for (const { shape, sites } of this.daemons) {
       if (!has(sites, site)) continue;
       // The size's room has already paid for it.
       addAmounts(this.freeOn(host), shape.requests);

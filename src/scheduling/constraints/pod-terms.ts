@@ -34,6 +34,7 @@ export function domainRule(name: string, sites: Sites, tally: Tally, admits: (do
   const { column, key } = tally;
   const rule: Rule = { name, admits: (place) => admits(tally.domainOf(place)) };
   if (column) {
+    rule.topologyKey = key;
     rule.narrowings = () => {
       const domains = [-1, ...column.values.keys()].filter(admits);
       return [domains.reduce((set, domain) => union(set, sites.inDomain(key, domain)), sites.none)];

@@ -68,6 +68,7 @@ function spreadDemand(
   return {
     name,
     preference,
+    topologyKey: key,
     prepare: (reading) => void (most = fewestPeers(reading) + headroom),
     admits: (place) => admitsDomain(peers.domainOf(place)),
     narrowings: ({ home }) => {

@@ -1,0 +1,41 @@
+import { groupBy } from "../scheduling/memo.js";
+import type { Candidate } from "./candidates.js";
+import { addDeletions } from "./deletions.js";
+import { addMerges, type MergeSearch } from "./merges.js";
+
+/** Searches of the same nodes, each with its own seed. The round takes the best of those that ran. */
+const ATTEMPTS = Number(process.env.ATTEMPTS ?? 3);
+
+export interface Partition {
+  /** Names the nodes. Partitions of one territory are rivals; those of different ones add up. */
+  territory: string;
+  attempt: number;
+  /** Most expendable first. */
+  candidates: Candidate[];
+}
+
+/** Pools with the same taints are searched together, since their pods can share nodes. */
+export function partitionsOf(candidates: Candidate[]): Map<string, Partition> {
+  const taintsOf = ({ pool }: Candidate): string =>
+    (pool!.spec.template.spec.taints ?? [])
+      .map(({ key, value, effect }) => `${key}=${value}:${effect}`)
+      .sort()
+      .join();
+  const territories = [...groupBy(candidates, taintsOf).values()]
+    .sort((a, b) => b.length - a.length)
+    .map((members) => {
+      const pools = [...new Set(members.map(({ machine }) => machine.nodePool))];
+      return { territory: pools.sort().join("+"), candidates: members };
+    });
+  // Every territory has its first attempt before any has a second.
+  const partitions = Array.from({ length: ATTEMPTS }, (_, attempt) => territories.map((t) => ({ ...t, attempt })));
+  return new Map(partitions.flat().map((partition) => [`${partition.territory}#${partition.attempt + 1}`, partition]));
+}
+
+/** Adds to the docket what it finds. `offset` is where among the candidates an earlier search left off. */
+export function searchPartition(search: MergeSearch, { candidates }: Partition, offset: number): void {
+  const start = offset % candidates.length;
+  const rotated = [...candidates.slice(start), ...candidates.slice(0, start)];
+  addDeletions(search.docket, rotated, search.shouldStop);
+  addMerges(search, candidates);
+}

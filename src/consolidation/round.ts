@@ -1,0 +1,175 @@
+import { groupBy } from "../scheduling/memo.js";
+import { lapsesOf } from "./blockers.js";
+import { budgetChanges } from "./budgets.js";
+import { type Candidate, roundPrice } from "./candidates.js";
+import { type Conclusion, conclude, proposalOf } from "./conclusion.js";
+import { Docket, savingsOf } from "./docket.js";
+import type { Judgement, Proposal, Search, ShouldStop, Survey } from "./evaluation.js";
+import { Menus } from "./menu.js";
+import { type Partition, partitionsOf, searchPartition } from "./multi.js";
+import { notesOn } from "./notes.js";
+import type { NodeVerdict, Plan, PlanInput, Skip } from "./plan.js";
+import { seededRandom } from "./random.js";
+import { resolve } from "./resolve.js";
+import { Scene } from "./scene.js";
+import { judgeAlone } from "./single.js";
+import { skipsOf, timeoutSkip } from "./skips.js";
+import { type Appraisal, appraise } from "./valuation.js";
+import { type Ruling, screen, verdictOf } from "./verdict.js";
+import { count } from "./wording.js";
+
+const NOT_EVALUATED: Ruling = {
+  verdict: "keep",
+  reason: "NotEvaluated",
+  message: "single-node consolidation did not reach this node",
+};
+
+/** Where a verdict, which allows one replacement, says no, a command with several may still pay. */
+const MAY_SPLIT = new Set<NodeVerdict["reason"]>(["MultipleReplacements", "NoCheaperReplacement"]);
+
+/** One round of consolidation on one snapshot. Its evaluators can run in any order, or in other processes. */
+export class Round {
+  readonly scene: Scene;
+  /** The verdicts that need no simulation. */
+  private readonly rulings = new Map<Candidate, Ruling>();
+  private readonly docket: Docket;
+  private readonly menus = new Menus();
+  private readonly appraisals: Map<Candidate, Appraisal>;
+  private readonly skipped: Skip[];
+  private readonly empty: Candidate[];
+  /** Those to simulate, most expendable first. */
+  private readonly open: Candidate[] = [];
+  private readonly partitions: Map<string, Partition>;
+
+  constructor(input: PlanInput, launchedBefore = 0) {
+    const scene = (this.scene = new Scene(input, launchedBefore));
+    const eligible: Candidate[] = [];
+    for (const candidate of scene.candidates) {
+      const screening = screen(scene, candidate);
+      if (screening.eligible) eligible.push(candidate);
+      if (screening.ruling) this.rulings.set(candidate, screening.ruling);
+      else this.open.push(candidate);
+    }
+    this.docket = new Docket(scene);
+    this.skipped = skipsOf(this.docket, eligible);
+    this.appraisals = appraise(scene, this.menus);
+    this.open.sort((a, b) => this.appraisals.get(b)!.expendability - this.appraisals.get(a)!.expendability);
+    const dearestFirst = eligible.filter(({ reason }) => reason === "Empty").sort((a, b) => b.price - a.price);
+    this.empty = [...this.docket.withinBudget(dearestFirst)];
+    this.partitions = partitionsOf(this.skipped.some(({ method }) => method === "multi") ? [] : this.open);
+  }
+
+  survey(): Survey {
+    const { scene } = this;
+    const { cluster, now } = scene.input;
+    const changes = [
+      ...cluster.nodePools.flatMap((pool) => budgetChanges(pool, now)),
+      ...scene.candidates.flatMap((candidate) => lapsesOf(scene, candidate)),
+    ];
+    const next = changes.reduce(
+      (soonest, time) => (time > now.getTime() ? Math.min(soonest, time) : soonest),
+      Infinity,
+    );
+    return {
+      budgets: [...scene.budgets.values()].flatMap(({ Empty, Underutilized }) => [Empty, Underutilized]),
+      skipped: [...this.skipped],
+      candidates: this.open.map(({ name }) => name),
+      partitions: [...this.partitions.keys()],
+      changesAt: next === Infinity ? null : new Date(next).toISOString(),
+    };
+  }
+
+  /** Verdicts alone. However little time there is, it judges one node. */
+  verdicts(names: string[], shouldStop: ShouldStop): Omit<Judgement, "proposals"> {
+    return this.eachUntil(names, shouldStop, () => undefined);
+  }
+
+  /** Single-node consolidation: verdicts, and the proposals that follow from them. */
+  judge(names: string[], shouldStop: ShouldStop): Judgement {
+    const proposals: Proposal[] = [];
+    return { ...this.eachUntil(names, shouldStop, (verdict) => proposals.push(...this.propose(verdict))), proposals };
+  }
+
+  propose({ name, verdict, reason }: NodeVerdict): Proposal[] {
+    const leaving = [this.scene.candidate(name!)!];
+    if (verdict === "delete") return [proposalOf({ leaving, options: [] })];
+    const motion =
+      verdict === "replace" || MAY_SPLIT.has(reason) ? resolve(this.docket, this.menus, leaving) : undefined;
+    return motion ? [proposalOf(motion)] : [];
+  }
+
+  /** Multi-node consolidation of one partition. Stopped early, it gives the best so far. */
+  search(name: string, shouldStop: ShouldStop, resume = 0): Search {
+    const { docket, menus, appraisals } = this;
+    const partition = this.partitions.get(name);
+    if (!partition) return { partition: name, proposals: [], savings: 0, finished: true };
+    let [steps, stopped] = [0, false];
+    // The first step is always taken, so that successive searches get on however short their time.
+    const isOver = (): boolean => (stopped ||= steps++ > 0 && shouldStop());
+    const random = seededRandom(partition.attempt + resume * 1000);
+    const motions = this.afterEmptyNodes(() => {
+      const before = docket.entries.length;
+      searchPartition({ docket, menus, appraisals, random, shouldStop: isOver }, partition, resume);
+      return docket.entries.slice(before).map(({ motion }) => motion);
+    });
+    const savings = roundPrice(motions.reduce((sum, motion) => sum + savingsOf(motion), 0));
+    const found = { partition: name, proposals: motions.map(proposalOf), savings };
+    return stopped ? { ...found, finished: false, resume: resume + steps - 1 } : { ...found, finished: true };
+  }
+
+  /** The plan that the evaluators' answers make. Any of them may be missing. */
+  conclude(judgements: Judgement[], searches: Search[]): Plan {
+    const { scene } = this;
+    const { commands, rejected } = this.decide(judgements, searches);
+    const judged = new Map(judgements.flatMap(({ verdicts }) => verdicts.map((verdict) => [verdict.name, verdict])));
+    const nodes = scene.candidates.map((candidate) => {
+      const ruling = this.rulings.get(candidate);
+      return (!ruling && judged.get(candidate.name)) || verdictOf(scene, candidate, ruling ?? NOT_EVALUATED);
+    });
+
+    const { budgets, skipped } = this.survey();
+    const unreached = judgements.reduce((sum, judgement) => sum + judgement.unreached.length, 0);
+    const unfinished = searches.filter(({ finished }) => !finished).length;
+    if (unfinished > 0) skipped.push(timeoutSkip("multi", `${count(unfinished, "partition")} unfinished`));
+    if (unreached > 0) skipped.push(timeoutSkip("single", `${count(unreached, "node")} not reached`));
+    const after = commands.reduce((cost, { savings }) => cost - (savings ?? 0), scene.cost);
+    const cost = scene.input.catalogue
+      ? { before: roundPrice(scene.cost), after: roundPrice(Math.max(0, after)) }
+      : { before: null, after: null };
+    const timings = { readMs: 0, verdictsMs: 0, planMs: 0 };
+    return { cost, commands, nodes, skipped, budgets, rejected, notes: notesOn(scene), timings };
+  }
+
+  private decide(judgements: Judgement[], searches: Search[]): Conclusion {
+    const rivals = groupBy(searches, ({ partition }) => this.partitions.get(partition)?.territory);
+    const rankOf = ({ partition }: Search): number => [...this.partitions.keys()].indexOf(partition);
+    const winners = [...rivals.values()]
+      .map((attempts) => attempts.toSorted((a, b) => b.savings - a.savings || rankOf(a) - rankOf(b))[0]!)
+      .sort((a, b) => rankOf(a) - rankOf(b));
+    const singles = judgements.flatMap(({ proposals }) => proposals);
+    return this.afterEmptyNodes(() => conclude(this.docket, this.open, winners, singles));
+  }
+
+  private afterEmptyNodes<Result>(run: () => Result): Result {
+    return this.scene.model.trial(() => {
+      if (this.empty.length > 0) this.docket.add({ leaving: this.empty, options: [] });
+      return run();
+    });
+  }
+
+  private eachUntil(
+    names: string[],
+    shouldStop: ShouldStop,
+    then: (verdict: NodeVerdict) => unknown,
+  ): Omit<Judgement, "proposals"> {
+    const verdicts: NodeVerdict[] = [];
+    for (const [index, name] of names.entries()) {
+      if (index > 0 && shouldStop()) return { verdicts, unreached: names.slice(index) };
+      const candidate = this.scene.candidate(name);
+      if (!candidate || this.rulings.has(candidate)) continue;
+      verdicts.push(verdictOf(this.scene, candidate, judgeAlone(this.scene, candidate)));
+      then(verdicts.at(-1)!);
+    }
+    return { verdicts, unreached: [] };
+  }
+}

@@ -1,0 +1,40 @@
+import type { Candidate } from "./candidates.js";
+import type { Docket } from "./docket.js";
+import type { Budget, Skip } from "./plan.js";
+
+/** The evaluators that the budgets, or a lack of candidates, keep from running. The docket must be empty. */
+export function skipsOf(docket: Docket, eligible: Candidate[]): Skip[] {
+  const budgetsOf = (candidates: Candidate[]): Budget[] => [
+    ...new Set(candidates.map((c) => docket.scene.budgetOf(c)!)),
+  ];
+  const admitted = (candidates: Candidate[]): number => [...docket.withinBudget(candidates)].length;
+  const empty = eligible.filter(({ reason }) => reason === "Empty");
+  const others = eligible.filter(({ reason }) => reason !== "Empty");
+  const skips: Skip[] = [];
+
+  if (empty.length > 0 && admitted(empty) === 0) {
+    const message = "empty-node consolidation skipped, the budgets admit none of its candidates";
+    skips.push({ method: "empty", reason: "BudgetExhausted", message, budgets: budgetsOf(empty) });
+  }
+  if (others.length === 1) {
+    const message = "multi-node consolidation skipped, there is only one candidate";
+    skips.push({ method: "multi", reason: "TooFewCandidates", message, budgets: [] });
+  } else if (others.length > 1 && admitted(others) < 2) {
+    const message = "multi-node consolidation skipped, budget filtering reduced candidates below minimum of 2";
+    skips.push({ method: "multi", reason: "BudgetBelowMinimum", message, budgets: budgetsOf(others) });
+  }
+  if (others.length > 0 && admitted(others) === 0) {
+    const message = "single-node consolidation skipped, the budgets admit none of its candidates";
+    skips.push({ method: "single", reason: "BudgetExhausted", message, budgets: budgetsOf(others) });
+  }
+  return skips;
+}
+
+export function timeoutSkip(method: "multi" | "single", unfinished: string): Skip {
+  return {
+    method,
+    reason: "Timeout",
+    message: `${method}-node consolidation timed out with ${unfinished}`,
+    budgets: [],
+  };
+}
