@@ -1,0 +1,30 @@
+// The keys of the disruption mailbox.
+import { COMMAND_ANNOTATION, DROVER_TAINT, REPLACEMENT_FOR_ANNOTATION } from "../cluster/labels.js";
+import type { ClusterObject } from "../cluster/cluster.js";
+
+/** Validates the round that waits in `Proposals`, once it is due. */
+export const ADMISSION_KEY = "admission";
+/** Undoes what no command in the ledger accounts for, and wakes the commands that are there. */
+export const SWEEP_KEY = "sweep";
+/** Waking these brings back every timer that Redis may have lost. */
+export const RESYNC_KEYS = [ADMISSION_KEY, SWEEP_KEY];
+
+export const COMMAND_ID = /^[a-z0-9]{1,16}$/;
+const COMMAND_PREFIX = "command/";
+
+export const commandKey = (id: string): string => COMMAND_PREFIX + id;
+
+export function commandIdOf(key: string): string | undefined {
+  const id = key.slice(COMMAND_PREFIX.length);
+  return key.startsWith(COMMAND_PREFIX) && COMMAND_ID.test(id) ? id : undefined;
+}
+
+/** The key to wake when the object is added, changed or deleted. Only what bears a command's mark has one. */
+export function disruptionKeyOf(object: ClusterObject): string | undefined {
+  if (object.kind !== "Node" && object.kind !== "NodeClaim") return undefined;
+  const { annotations, deletionTimestamp } = object.metadata;
+  if (deletionTimestamp) return undefined;
+  const id = annotations?.[object.kind === "Node" ? COMMAND_ANNOTATION : REPLACEMENT_FOR_ANNOTATION];
+  if (id !== undefined) return COMMAND_ID.test(id) ? commandKey(id) : SWEEP_KEY;
+  return object.kind === "Node" && object.spec?.taints?.some(({ key }) => key === DROVER_TAINT) ? SWEEP_KEY : undefined;
+}
