@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { describeIssue } from "./issues.js";
 import { NODE_POOL_LABEL } from "./labels.js";
 import { nodeClaimSchema } from "./node-claim.js";
 import { nodePoolSchema } from "./node-pool.js";
@@ -82,7 +83,7 @@ export function checkObject(raw: object): Checked | undefined {
     name,
     nodeName: kind === "Node" || kind === "CSINode" ? name : textIn(spec?.nodeName ?? status?.nodeName),
     nodePool: kind === "NodePool" ? name : textIn(metadata?.labels?.[NODE_POOL_LABEL]),
-    message: `${v.getDotPath(result.issues[0])}: ${result.issues[0].message}`,
+    message: describeIssue(result.issues[0]),
   };
   return { malformed };
 }

@@ -1,0 +1,28 @@
+import * as v from "valibot";
+
+const MAX_LENGTH = 300;
+const TYPE_NAMES: Record<string, string> = {
+  string: "text",
+  number: "a number",
+  boolean: "true or false",
+  Array: "a list",
+  Object: "a mapping",
+};
+
+function causeOf({ kind, type, expected, received, input, message, path }: v.BaseIssue<unknown>): string {
+  if (kind !== "schema") return message;
+  if (input === undefined) return "is missing";
+  if (type === "literal" && path?.at(-1)?.key === "apiVersion") {
+    return `${received} is not supported; drover reads ${expected}`;
+  }
+  const wanted = (expected ?? "").replace(/^\((.*)\)$/, "$1").split(" | ");
+  const unquoted = type === "string" && (typeof input === "number" || typeof input === "boolean");
+  const found = typeof input === "object" && input !== null ? (TYPE_NAMES[received] ?? received) : received;
+  return `must be ${wanted.map((name) => TYPE_NAMES[name] ?? name).join(" or ")}, not ${found}${unquoted ? "; put it in quotes" : ""}`;
+}
+
+/** The field, and what is wrong with it. */
+export function describeIssue(issue: v.BaseIssue<unknown>): string {
+  const text = [v.getDotPath(issue), causeOf(issue)].filter(Boolean).join(": ");
+  return text.length > MAX_LENGTH ? `${text.slice(0, MAX_LENGTH - 100)}…${text.slice(-99)}` : text;
+}

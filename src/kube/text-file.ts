@@ -1,0 +1,94 @@
+import { createReadStream } from "node:fs";
+import { pipeline } from "node:stream";
+import { getSystemErrorMap } from "node:util";
+import { createGunzip } from "node:zlib";
+import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
+import { InputError } from "../cluster/input-error.js";
+
+export const MIB = 1 << 20;
+const CHUNK_BYTES = MIB / 4;
+const SIGNATURE_BYTES = 3;
+
+type Bytes = AsyncIterable<Uint8Array>;
+
+export function nameOfFile(path: string): string {
+  return path === "-" ? "standard input" : path;
+}
+
+/** Reads ahead until `enough` says so, and gives what it saw along with the whole stream. */
+export async function peek<Chunk>(
+  chunks: AsyncIterable<Chunk>,
+  enough: (seen: Chunk[]) => boolean,
+): Promise<[Chunk[], AsyncIterable<Chunk>]> {
+  const iterator = chunks[Symbol.asyncIterator]();
+  const seen: Chunk[] = [];
+  while (!enough(seen)) {
+    const next = await iterator.next();
+    if (next.done) break;
+    seen.push(next.value);
+  }
+  async function* whole(): AsyncIterable<Chunk> {
+    try {
+      yield* seen;
+      yield* { [Symbol.asyncIterator]: () => iterator };
+    } finally {
+      await iterator.return?.();
+    }
+  }
+  return [seen, whole()];
+}
+
+async function signatureOf(bytes: Bytes): Promise<[Buffer, Bytes]> {
+  const [seen, whole] = await peek(bytes, (chunks) => Buffer.concat(chunks).length >= SIGNATURE_BYTES);
+  return [Buffer.concat(seen, SIGNATURE_BYTES), whole];
+}
+
+async function unzipped(bytes: Bytes): Promise<Bytes> {
+  const [signature, whole] = await signatureOf(bytes);
+  if (signature.readUInt16BE() !== 0x1f8b) return whole;
+  // A failure reaches whoever reads the last stream.
+  return pipeline(whole, createGunzip({ chunkSize: CHUNK_BYTES }), () => undefined);
+}
+
+export function unreadable(name: string, error: unknown): InputError {
+  if (error instanceof InputError) return error;
+  const { code = "", errno = 0, message } = error as NodeJS.ErrnoException;
+  if (code.startsWith("Z_")) return new InputError(`${name}: the gzip data is damaged or cut short (${message})`);
+  if (code === "ERR_ENCODING_INVALID_ENCODED_DATA") {
+    return new InputError(`${name}: is neither UTF-8 text nor UTF-16 with a byte-order mark; save it as UTF-8`);
+  }
+  return new InputError(`${name}: ${getSystemErrorMap().get(errno)?.[1] ?? message}`);
+}
+
+/** The text of a stream, gzipped or not, in pieces. The limit is on the bytes after decompression. */
+export async function* streamText(open: () => Bytes, name: string, maxBytes: number): AsyncIterable<string> {
+  try {
+    const [signature, bytes] = await signatureOf(await unzipped(open()));
+    const decoder = new TextDecoder(getBOMEncoding(signature) ?? "utf-8", { fatal: true });
+    let size = 0;
+    for await (const chunk of bytes) {
+      size += chunk.length;
+      if (size > maxBytes) throw tooLarge(name, maxBytes);
+      yield decoder.decode(chunk, { stream: true });
+    }
+    yield decoder.decode();
+  } catch (error) {
+    throw unreadable(name, error);
+  }
+}
+
+export function tooLarge(what: string, limit: number): InputError {
+  return new InputError(`${what}: is larger than the limit of ${limit / MIB} MiB`);
+}
+
+/** `-` is standard input. */
+export function streamFile(path: string, maxBytes: number): AsyncIterable<string> {
+  const open = (): Bytes => (path === "-" ? process.stdin : createReadStream(path, { highWaterMark: CHUNK_BYTES }));
+  return streamText(open, nameOfFile(path), maxBytes);
+}
+
+export async function joinText(pieces: AsyncIterable<string>): Promise<string> {
+  let text = "";
+  for await (const piece of pieces) text += piece;
+  return text;
+}

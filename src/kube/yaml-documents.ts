@@ -1,0 +1,106 @@
+import { boolYaml11Tag, CORE_SCHEMA, intYaml11Tag, loadAll, mergeTag, YAMLException } from "js-yaml";
+import { InputError } from "../cluster/input-error.js";
+import { countLines, type DocumentReader, type DocumentSink, MAX_DEPTH, MAX_OBJECT_LENGTH } from "./document-reader.js";
+import { MIB, tooLarge } from "./text-file.js";
+
+/** As kubectl reads YAML: `0644` is octal, `yes` is true, `<<` merges, and a timestamp stays text. */
+const SCHEMA = CORE_SCHEMA.withTags(intYaml11Tag, boolYaml11Tag, mergeTag);
+const MAX_ALIASED_VALUES = 1_000_000;
+/** The parser needs some twenty times the size of its text, so a longer List is parsed a few items at a time. */
+const PIECE_LENGTH = MIB;
+
+const DOCUMENT_START = /\n(?=---\s)/g;
+const ITEMS_START = /^items:[ \t]*(?:#.*)?\r?\n(?:[ \t]*(?:#.*)?\r?\n)*?( *)-\s/m;
+const NEXT_TOP_LEVEL_KEY = /\n(?!-\s)[^\s#]/;
+/** Without one of these, no later item can refer to an earlier one. */
+const ANCHOR = /(?:^|[:-])[ \t]+&[\w-]+(?:[ \t]*\r?$|[ \t]+[[{"'\w])/m;
+
+export class YamlDocuments implements DocumentReader {
+  private held = "";
+  private heldLine = 1;
+  /** While inside a long List: its text before the first item, and how each item starts. */
+  private list?: { envelope: string; itemStart: string };
+  private aliasedValuesLeft = MAX_ALIASED_VALUES;
+
+  constructor(
+    private readonly name: string,
+    private readonly sink: DocumentSink,
+  ) {}
+
+  write(text: string): void {
+    this.held += text;
+    if (this.held.length < PIECE_LENGTH) return;
+    if (this.list) this.takeItems(false);
+    if (!this.list) this.takeDocuments([...this.held.matchAll(DOCUMENT_START)].at(-1)?.index ?? 0);
+    if (!this.list && this.held.length >= PIECE_LENGTH) this.enterList();
+    if (this.held.length > MAX_OBJECT_LENGTH) {
+      throw tooLarge(`${this.name}:${this.heldLine}: a YAML document`, MAX_OBJECT_LENGTH);
+    }
+  }
+
+  end(): void {
+    if (this.list) this.takeItems(true);
+    this.takeDocuments(this.held.length);
+  }
+
+  private takeDocuments(length: number): void {
+    // Up to and with the line's end, which a block scalar keeps.
+    for (const document of this.parse(length && length + 1)) this.sink.document(document);
+  }
+
+  private enterList(): void {
+    const match = ITEMS_START.exec(this.held);
+    if (!match) return;
+    const itemStart = `\n${match[1]}- `;
+    const envelope = this.take(match.index + match[0].length - itemStart.length + 1);
+    this.list = { envelope, itemStart };
+  }
+
+  private takeItems(atEnd: boolean): void {
+    const { envelope, itemStart } = this.list!;
+    const key = NEXT_TOP_LEVEL_KEY.exec(this.held.slice(0, atEnd ? undefined : -1));
+    const ends = key !== null || atEnd;
+    if (!ends && ANCHOR.test(this.held)) return;
+    const length = ends ? (key ? key.index + 1 : this.held.length) : this.held.lastIndexOf(itemStart) + 1;
+    for (const item of this.parse(length).flat()) this.sink.item(item);
+    if (!ends) return;
+    this.held = envelope + this.held;
+    this.heldLine -= countLines(envelope);
+    this.list = undefined;
+  }
+
+  private take(length: number): string {
+    const text = this.held.slice(0, length);
+    this.held = this.held.slice(length);
+    this.heldLine += countLines(text);
+    return text;
+  }
+
+  private parse(length: number): unknown[] {
+    const firstLine = this.heldLine;
+    const text = this.take(length);
+    try {
+      const documents = loadAll(text, { schema: SCHEMA, maxDepth: MAX_DEPTH, maxTotalMergeKeys: MAX_ALIASED_VALUES });
+      if (text.includes("*")) this.checkAliases(documents, 0, new Set(), false);
+      return documents;
+    } catch (error) {
+      if (!(error instanceof YAMLException)) throw error;
+      // Its full message quotes the file, and so may quote a secret.
+      throw new InputError(`${this.name}:${firstLine + (error.mark?.line ?? 0)}: not valid YAML: ${error.reason}`);
+    }
+  }
+
+  /** The parser shares what an alias names, so a few lines can stand for more than anyone could walk. */
+  private checkAliases(value: unknown, depth: number, seen: Set<object>, aliased: boolean): void {
+    if (aliased && --this.aliasedValuesLeft < 0) {
+      throw new InputError(`${this.name}: YAML aliases expand to more than the limit of ${MAX_ALIASED_VALUES} values`);
+    }
+    if (typeof value !== "object" || value === null) return;
+    if (depth > MAX_DEPTH) {
+      throw new InputError(`${this.name}: YAML aliases nest deeper than the limit of ${MAX_DEPTH} levels`);
+    }
+    const again = seen.has(value);
+    seen.add(value);
+    for (const member of Object.values(value)) this.checkAliases(member, depth + 1, seen, again);
+  }
+}
