@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { Command, CommanderError } from "commander";
 import { InputError } from "../cluster/input-error.js";
 import { registerConfig } from "./config.js";
+import { registerPlan } from "./plan.js";
 
 const BAD_INPUT = 2;
 const FAILURE = 1;
@@ -11,6 +12,7 @@ function createProgram(): Command {
   const { version, description } = JSON.parse(manifest) as { version: string; description: string };
   const program = new Command("drover").description(description).version(version).exitOverride();
 
+  registerPlan(program);
   registerConfig(program);
 
   return program;
