@@ -31,7 +31,7 @@ const layering = Object.entries(mayImport).map(([folder, allowed]) => {
     regex: `^(\\.\\./)+(${forbidden.join("|")})/`,
     message: `src/${folder} may import only: ${allowed.join(", ") || "itself"}.`,
   };
-  return { files: [`src/${folder}/**/*.ts`], rules: { "no-restricted-imports": ["error", { patterns: [pattern] }] } };
+  return { files: [`src/${folder}/**/*.{ts,tsx}`], rules: { "no-restricted-imports": ["error", { patterns: [pattern] }] } };
 });
 
 export default defineConfig(
@@ -40,7 +40,7 @@ export default defineConfig(
   { languageOptions: { globals: globals.node }, rules: { eqeqeq: "error", "prefer-const": "error" } },
   { files: ["test/**"], languageOptions: { globals: globals.mocha } },
   {
-    files: ["**/*.ts"],
+    files: ["**/*.{ts,tsx}"],
     extends: [typescript.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {

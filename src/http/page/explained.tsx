@@ -1,0 +1,112 @@
+import type { VNode } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import type { Explanation, NearestReplacement, PodFate } from "../../consolidation/explanation.js";
+import type { NodeVerdict } from "../../consolidation/plan.js";
+import { Table } from "./table.js";
+import { Gauges, Verdict } from "./tile.js";
+import { counted, headingOf, hourly, nameOf, offeringOf } from "./wording.js";
+
+export type Explain = (nodeClaim: string, signal: AbortSignal) => Promise<Explanation>;
+
+function Part({ title, lines }: { title: string; lines: (string | undefined | null)[] }): VNode | null {
+  const present = lines.filter(Boolean);
+  if (present.length === 0) return null;
+  return (
+    <>
+      <h3>{title}</h3>
+      {present.map((line) => (
+        <p>{line}</p>
+      ))}
+    </>
+  );
+}
+
+function Fate({ goes, to, refusals, poolRefusals }: PodFate): VNode {
+  const lines = [
+    ...refusals.map(({ constraint, nodes }) => `${counted(nodes, "node")}: ${constraint}`),
+    ...poolRefusals.map(({ nodePool, why }) => `${nodePool}: ${why}`),
+  ];
+  return (
+    <>
+      {{ existing: <code>{to}</code>, new: `a new node of ${to}`, nowhere: <span class="failed">nowhere</span> }[goes]}
+      {lines.map((line) => (
+        <div class="quiet">{line}</div>
+      ))}
+    </>
+  );
+}
+
+function Grounds({ explanation }: { explanation: Explanation }): VNode {
+  const { marking, blockers, budget, pods, replacement, nearestCheaper, multi, command, remedies } = explanation;
+  const nearest = (machine: NearestReplacement | null): string[] =>
+    machine ? [offeringOf(machine), machine.margin] : [];
+  const planned = command && `${command.method}: ${command.decision} ${counted(command.nodes.length, "node")}`;
+  return (
+    <>
+      <Part title="Held by" lines={blockers.map(({ message }) => message)} />
+      <Part title="What would free it" lines={remedies} />
+      <Part title="In the next round" lines={[planned, multi]} />
+      <Part title="Cheapest replacement" lines={nearest(replacement)} />
+      <Part title="Nearest cheaper type" lines={nearest(nearestCheaper)} />
+      <Part title="Marking" lines={[marking]} />
+      <Part title="Budget" lines={[budget?.arithmetic]} />
+      {pods.length > 0 && (
+        <Table
+          items={pods}
+          columns={{
+            Pod: ({ pod, requests }) => [<code>{pod}</code>, <div class="quiet">{requests}</div>],
+            "Would go to": (fate) => <Fate {...fate} />,
+          }}
+        />
+      )}
+    </>
+  );
+}
+
+interface ExplainedProps {
+  /** A new plan brings a new object, and so a new explanation. */
+  node: NodeVerdict;
+  explain: Explain;
+  onClose: () => void;
+}
+
+export function Explained({ node, explain, onClose }: ExplainedProps): VNode {
+  const [answer, setAnswer] = useState<{ about: NodeVerdict; result: Explanation | Error }>();
+  // A question is never given up for a newer plan, since plans may come faster than answers.
+  useEffect(() => {
+    if (answer?.about === node) return;
+    const leaving = new AbortController();
+    void explain(node.nodeClaim, leaving.signal)
+      .catch((error: Error) => error)
+      .then((result) => leaving.signal.aborted || setAnswer({ about: node, result }));
+    return () => leaving.abort();
+  }, [answer, answer?.about === node]);
+
+  const facts = [node.instanceType, node.capacityType, node.zone, hourly(node.price), counted(node.pods, "pod")];
+  return (
+    <section aria-label="Explanation" aria-busy={!answer}>
+      <div class="heading">
+        <h2>
+          <code>{nameOf(node)}</code>
+        </h2>
+        <button class="link" onClick={onClose}>
+          Close
+        </button>
+      </div>
+      <p class="quiet">{facts.filter(Boolean).join(" · ")}</p>
+      <Gauges requested={node.requested} />
+      <p>
+        <Verdict verdict={node.verdict} /> <b>{headingOf(node)}</b>
+      </p>
+      <p>{node.message}</p>
+      {node.detail && <p class="quiet">{node.detail}</p>}
+      {!answer ? (
+        <p class="quiet">Working it out…</p>
+      ) : answer.result instanceof Error ? (
+        <p class="warning">{answer.result.message}</p>
+      ) : (
+        <Grounds explanation={answer.result} />
+      )}
+    </section>
+  );
+}
