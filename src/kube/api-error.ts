@@ -1,0 +1,26 @@
+/** What the API server says of a failure, in a response or in a watch's ERROR event. */
+export interface Status {
+  code?: number;
+  reason?: string;
+  message?: string;
+}
+
+export class ApiError extends Error {
+  override readonly name = "ApiError";
+  readonly status: number;
+  readonly reason: string | undefined;
+
+  constructor(
+    request: string,
+    { code = 0, reason, message }: Status,
+    readonly retryAfterS?: number,
+  ) {
+    super(`${request}: ${code} ${message ?? reason ?? ""}`.trim());
+    this.status = code;
+    this.reason = reason;
+  }
+}
+
+export function hasStatus(error: unknown, ...statuses: number[]): error is ApiError {
+  return error instanceof ApiError && statuses.includes(error.status);
+}
