@@ -1,0 +1,103 @@
+import { entryId, type Entry, type ListShape, type ObjectShape, type Shape } from "./shape.js";
+import { ignitionShape, LATEST, type File, type Ignition } from "./version-3.js";
+
+/**
+ * Merges configs in order, as the operator does. A config without `spec.config` is `undefined`, and counts only in
+ * first place. No input is changed, and the result shares no object with one.
+ */
+export function mergeIgnition([first, ...later]: readonly (Ignition | undefined)[]): Ignition {
+  const children = later.filter((config) => config !== undefined).map(withCompressionStated);
+  const merged = normalize({ ignition: { version: LATEST.text } }, first ?? {}, ...children);
+  for (const file of merged.storage?.files ?? []) {
+    if (children.length > 0) dropEmptyCompression(file);
+    file.overwrite ??= true;
+  }
+  return merged;
+}
+
+/** Ignition's own merge, which also leaves out empty lists and objects. Of one config it gives the stored form. */
+export function normalize(...layers: Ignition[]): Ignition {
+  return mergeObjects(ignitionShape, layers);
+}
+
+/** Stops a file from inheriting the compression of the one that it overrides. */
+function withCompressionStated(config: Ignition): Ignition {
+  const files = config.storage?.files?.map((file) => ({ ...file, contents: { compression: "", ...file.contents } }));
+  return { ...config, storage: { ...config.storage, files } };
+}
+
+function dropEmptyCompression(file: File): void {
+  if (file.contents?.compression !== "") return;
+  delete file.contents.compression;
+  if (Object.keys(file.contents).length === 0) delete file.contents;
+}
+
+// All layers merge in one descent. Folding them pairwise would walk the growing result once for each config.
+function mergeObjects(shape: ObjectShape, layers: Entry[]): Entry {
+  const merged: Entry = {};
+  for (const [name, field] of shape.fields) {
+    if (!layers.some((layer) => layer[name] !== undefined)) continue;
+    const values = layers.map((layer) => layer[name]).filter((value) => value !== undefined);
+    if (field.kind === "list") {
+      const groups = field.key ? groupByKey(shape, name, field, layers) : values.flat().map((item) => [item]);
+      if (groups.length > 0) merged[name] = groups.map((group) => mergeValues(field.item, group));
+    } else {
+      const value = mergeValues(field, values);
+      if (field.kind !== "object" || Object.keys(value as Entry).length > 0) merged[name] = value;
+    }
+  }
+  return merged;
+}
+
+function mergeValues(shape: Shape, values: unknown[]): unknown {
+  return shape.kind === "object" ? mergeObjects(shape, values as Entry[]) : values.at(-1);
+}
+
+/** The entries of a keyed list that survive, each with all its versions, in the order of first appearance. */
+function groupByKey(parent: ObjectShape, name: string, shape: ListShape, layers: Entry[]): unknown[][] {
+  const key = shape.key!;
+  const rivals = parent.fields.filter(
+    ([other, field]) => other !== name && field.kind === "list" && shape.space && field.space === shape.space,
+  );
+  const groups = new Map<string, unknown[]>();
+  for (const layer of layers) {
+    for (const [rival] of rivals) for (const item of itemsOf(layer, rival)) groups.delete(key(item));
+    for (const item of itemsOf(layer, name)) {
+      const group = groups.get(key(item));
+      if (!group) groups.set(key(item), [item]);
+      else if (shape.cancels?.(item)) groups.delete(key(item));
+      else group.push(item);
+    }
+  }
+  return [...groups.values()];
+}
+
+function itemsOf(layer: Entry, name: string): unknown[] {
+  return (layer[name] as unknown[] | undefined) ?? [];
+}
+
+export interface DeclaredEntry {
+  /** The same for all entries that merge with or displace each other: `path:/etc/motd`, `units:crio.service`, `proxy`. */
+  id: string;
+  /** Such as `storage.files`. */
+  field: string;
+  key?: string;
+  showKey: boolean;
+  value: unknown;
+}
+
+/** What a config declares: each entry of its sections' lists, and each of their other fields whole. */
+export function entriesOf(config: Ignition): DeclaredEntry[] {
+  return ignitionShape.fields.flatMap(([sectionName, sectionShape]) => {
+    const section = (config as Record<string, Entry | undefined>)[sectionName] ?? {};
+    return (sectionShape as ObjectShape).fields.flatMap(([name, shape]): DeclaredEntry[] => {
+      const field = `${sectionName}.${name}`;
+      if (section[name] === undefined) return [];
+      if (shape.kind !== "list") return [{ id: name, field, showKey: false, value: section[name] }];
+      return itemsOf(section, name).map((value) => {
+        const key = shape.key!(value);
+        return { id: entryId(name, shape, key), field, key, showKey: shape.showKey ?? false, value };
+      });
+    });
+  });
+}

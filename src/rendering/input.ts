@@ -1,0 +1,84 @@
+import { isDeepStrictEqual } from "node:util";
+import * as v from "valibot";
+import { InputError } from "../cluster/input-error.js";
+import {
+  configSchema,
+  CONTROLLER_CONFIG_NAME,
+  controllerConfigSchema,
+  imageStreamSchema,
+  operatorSettingsSchema,
+  poolSchema,
+  SINGLETON_NAME,
+  withoutValues,
+  type ControllerConfig,
+  type ImageStream,
+  type MachineConfig,
+  type OperatorSettings,
+  type Pool,
+} from "./objects.js";
+import { quoteIfNeeded } from "./quote.js";
+import { byName } from "./select.js";
+
+/** All that rendering reads. Pools and configs are in the order of their names. */
+export interface RenderInput {
+  pools: Pool[];
+  configs: MachineConfig[];
+  controllerConfig?: ControllerConfig;
+  imageStream?: ImageStream;
+  operatorSettings?: OperatorSettings;
+}
+
+export interface SourcedObject {
+  object: object;
+  /** Where it was read, for messages. */
+  source: string;
+}
+
+interface Named {
+  metadata: { name: string };
+}
+
+/**
+ * Checks the objects and leaves out other kinds. An object of a later layer replaces the one of its name. Within a
+ * layer it may be repeated only unchanged, so that the order of files cannot matter.
+ */
+export function toRenderInput(...layers: SourcedObject[][]): RenderInput {
+  function all<T extends Named>(kind: string, schema: v.GenericSchema<unknown, T>): T[] {
+    const checked = layers.flatMap((layer) => checkKind(layer, kind, schema));
+    return [...new Map(checked.map((object) => [object.metadata.name, object])).values()].sort(byName);
+  }
+  const called = (name: string) => (object: Named) => object.metadata.name === name;
+
+  const controllerConfigs = all("ControllerConfig", controllerConfigSchema);
+  return {
+    pools: all("MachineConfigPool", poolSchema),
+    configs: all("MachineConfig", configSchema),
+    // The operator's installer takes one of any name.
+    controllerConfig: controllerConfigs.find(called(CONTROLLER_CONFIG_NAME)) ?? controllerConfigs[0],
+    imageStream: all("OSImageStream", imageStreamSchema).find(called(SINGLETON_NAME)),
+    operatorSettings: all("MachineConfiguration", operatorSettingsSchema).find(called(SINGLETON_NAME)),
+  };
+}
+
+function checkKind<T extends Named>(layer: SourcedObject[], kind: string, schema: v.GenericSchema<unknown, T>): T[] {
+  const seen = new Map<string, { checked: T; source: string }>();
+  for (const { object, source } of layer) {
+    const raw = object as { kind?: unknown; apiVersion?: unknown; metadata?: { name?: unknown } };
+    // Other projects have a MachineConfig too.
+    if (raw.kind !== kind || (typeof raw.apiVersion === "string" && !raw.apiVersion.includes(".openshift.io/")))
+      continue;
+    const title = `${kind} ${typeof raw.metadata?.name === "string" ? quoteIfNeeded(raw.metadata.name) : "(unnamed)"}`;
+    const { success, output, issues } = v.safeParse(schema, object, withoutValues);
+    if (!success) {
+      throw new InputError(
+        `${source}: ${title}: ${quoteIfNeeded(v.getDotPath(issues[0]) ?? "")}: ${issues[0].message}`,
+      );
+    }
+    const earlier = seen.get(output.metadata.name);
+    if (earlier && !isDeepStrictEqual(earlier.checked, output)) {
+      throw new InputError(`${source}: ${title} differs from the one of that name in ${earlier.source}`);
+    }
+    seen.set(output.metadata.name, { checked: output, source });
+  }
+  return [...seen.values()].map(({ checked }) => checked);
+}

@@ -1,0 +1,11 @@
+const LONGEST_SHOWN = 200;
+
+/** A user's name or path as it may stand in a message: on one line, of bounded length, and with no control character. */
+export function quoteIfNeeded(text: string): string {
+  if (text.length <= LONGEST_SHOWN && /^[!-~]+$/.test(text)) return text;
+  const shown = text.length > LONGEST_SHOWN ? `${text.slice(0, LONGEST_SHOWN)}…` : text;
+  return JSON.stringify(shown).replace(
+    /[\p{C}\p{Zl}\p{Zp}]/gu,
+    (character) => `\\u{${character.codePointAt(0)!.toString(16)}}`,
+  );
+}
