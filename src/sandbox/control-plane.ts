@@ -12,6 +12,8 @@ import { Server } from "./server.js";
 export interface ControlPlane {
   url: string;
   etcdUrl: string;
+  /** Holds its files, and goes with it. */
+  directory: string;
   /** The path of an administrator's kubeconfig. */
   kubeconfig: string;
   /** The path of kubectl. */
@@ -42,7 +44,9 @@ async function serverOf(
   isReady?: () => Promise<boolean>,
 ): Promise<Server> {
   const args = Object.entries(flags).map(([name, value]) => `--${name}=${value}`);
-  return new Server({ command: await findProgram(program), args, isReady });
+  // Collecting garbage less often takes memory, and saves much of the processor time that a start needs.
+  const env = { GOGC: "300" };
+  return new Server({ command: await findProgram(program), args, env, isReady });
 }
 
 async function answersReady(url: string, token: string, certificateFile: string): Promise<boolean> {
@@ -97,6 +101,10 @@ export async function startControlPlane(): Promise<ControlPlane> {
     "initial-advertise-peer-urls": peerUrl,
     "initial-cluster": `default=${peerUrl}`,
     "unsafe-no-fsync": true,
+    "max-txn-ops": 1_000_000,
+    // A lone member still waits out an election before it serves.
+    "heartbeat-interval": 20,
+    "election-timeout": 100,
   };
   const apiServerFlags = {
     "etcd-servers": etcdUrl,
@@ -114,9 +122,16 @@ export async function startControlPlane(): Promise<ControlPlane> {
     "enable-admission-plugins": "OwnerReferencesPermissionEnforcement",
     "disable-admission-plugins": disabledAdmission,
     "allow-privileged": true,
+    "enable-priority-and-fairness": false,
   };
-  const clientFlags = { kubeconfig, "leader-elect": false, "secure-port": 0 };
-  const controllerFlags = { ...clientFlags, controllers, "kube-api-qps": 200, "kube-api-burst": 400 };
+  const clientFlags = {
+    kubeconfig,
+    "leader-elect": false,
+    "secure-port": 0,
+    "kube-api-qps": 500,
+    "kube-api-burst": 1000,
+  };
+  const controllerFlags = { ...clientFlags, controllers };
 
   const etcd = await serverOf(programs.etcd, etcdFlags, () => acceptsConnections(etcdPort));
   const apiServer = await serverOf(programs.apiServer, apiServerFlags, () => answersReady(url, token, certificateFile));
@@ -136,5 +151,6 @@ export async function startControlPlane(): Promise<ControlPlane> {
     throw error;
   }
   const keyFile = file("apiserver.key");
-  return { url, etcdUrl, kubeconfig, kubectl, token, certificateFile, keyFile, ...servers, writeKubeconfig, close };
+  const files = { directory: directory.path, kubeconfig, kubectl, certificateFile, keyFile };
+  return { url, etcdUrl, token, ...files, ...servers, writeKubeconfig, close };
 }

@@ -1,5 +1,6 @@
 // Just enough schema to behave as the real definitions do where drover depends on it: the status subresource, how
 // conditions merge, and a NodePool's defaults. `drover sandbox --crds` installs the real ones.
+import type { Manifest } from "./manifest.js";
 
 type Schema = Record<string, unknown>;
 
@@ -30,7 +31,7 @@ interface Definition {
   columns?: Record<string, string>;
 }
 
-function define(group: string, { kind, spec = openObject(), status, columns = {} }: Definition): object {
+function define(group: string, { kind, spec = openObject(), status, columns = {} }: Definition): Manifest {
   const plural = `${kind.toLowerCase()}s`;
   const version = {
     name: "v1",
@@ -83,7 +84,7 @@ const machineConfiguration: Definition[] = [
   { kind: "ControllerConfig", status: openObject() },
 ];
 
-export const minimalCrds: object[] = [
+export const minimalCrds: Manifest[] = [
   ...karpenter.map((definition) => define("karpenter.sh", definition)),
   ...machineConfiguration.map((definition) => define("machineconfiguration.openshift.io", definition)),
 ];

@@ -42,7 +42,7 @@ function condaPackagesOf(wanted: Program[]): string[] {
 
 /** One prefix a package, so that adding a program never changes another. */
 function prefixOf(condaPackage: string): string {
-  const tools = process.env.DROVER_TOOLS_DIR ?? fileURLToPath(new URL("../../../.tools", import.meta.url));
+  const tools = process.env.SANDBOX_TOOLS_DIR ?? fileURLToPath(new URL("../../../.tools", import.meta.url));
   return join(tools, condaPackage.replace("=", "-"));
 }
 
@@ -68,7 +68,7 @@ export async function installMissing(wanted: Program[], announce?: (message: str
     announce?.(`Installing ${condaPackage} from conda-forge into ${prefix}`);
     const args = ["create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"];
     await run(installer, [...args, condaPackage]).catch((error: Error) => {
-      throw new MissingProgramsError(missing, `${error.message.trim()}\n(DROVER_TOOLS_DIR chooses another folder.)`);
+      throw new MissingProgramsError(missing, `${error.message.trim()}\n(SANDBOX_TOOLS_DIR chooses another folder.)`);
     });
   }
 }

@@ -1,5 +1,6 @@
 import { spawn, type ChildProcess } from "node:child_process";
-import { mkdtempSync } from "node:fs";
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -11,7 +12,7 @@ export interface Leftovers {
   directories: string[];
 }
 
-const pids = new Set<number>();
+const children = new Set<ChildProcess>();
 const directories = new Set<string>();
 let reaper: ChildProcess | undefined;
 
@@ -21,9 +22,9 @@ function tellReaper(): void {
     reaper = spawn(process.execPath, [script], { detached: true, stdio: ["pipe", "ignore", "ignore"] });
     reaper.unref();
   }
-  const leftovers: Leftovers = { pids: [...pids], directories: [...directories] };
+  const leftovers: Leftovers = { pids: [...children].flatMap(({ pid }) => pid ?? []), directories: [...directories] };
   reaper.stdin?.write(`${JSON.stringify(leftovers)}\n`);
-  if (pids.size + directories.size === 0) {
+  if (children.size + directories.size === 0) {
     reaper.stdin?.end();
     reaper = undefined;
   }
@@ -31,14 +32,20 @@ function tellReaper(): void {
 
 /** Makes sure that the child does not outlive this process. */
 export function tieToThisProcess(child: ChildProcess): void {
-  const { pid } = child;
-  if (pid === undefined) return;
-  pids.add(pid);
+  if (child.pid === undefined) return;
+  children.add(child);
   tellReaper();
   child.once("exit", () => {
-    pids.delete(pid);
+    children.delete(child);
     tellReaper();
   });
+}
+
+/** Does at once what would follow this process's end, for a caller that is about to exit. */
+export async function reapNow(): Promise<void> {
+  const ended = [...children].map((child) => (child.kill("SIGKILL") ? once(child, "exit") : undefined));
+  await Promise.all(ended);
+  for (const path of directories) rmSync(path, { recursive: true, force: true });
 }
 
 export interface ScratchDirectory {

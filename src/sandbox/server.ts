@@ -1,5 +1,6 @@
 import { spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
+import type { Socket } from "node:net";
 import { basename } from "node:path";
 import { createInterface } from "node:readline";
 import { tieToThisProcess } from "./reaper.js";
@@ -76,6 +77,12 @@ export class Server {
   async restart(signal: NodeJS.Signals = "SIGKILL"): Promise<void> {
     await this.stop(signal);
     await this.start();
+  }
+
+  /** Lets this process exit while the server runs, which then ends it. */
+  unref(): void {
+    this.#child?.unref();
+    for (const pipe of [this.#child?.stdout, this.#child?.stderr]) (pipe as Socket | undefined)?.unref();
   }
 
   freeze(): void {

@@ -1,0 +1,81 @@
+import type { Catalogue } from "../catalogue/catalogue.js";
+import { followBill, type Bill } from "./bill.js";
+import type { LaunchOutcome } from "./launch-outcome.js";
+import type { Loadable } from "./loadable.js";
+import { startLocalCluster, type LocalCluster } from "./local-cluster.js";
+import { startRedis, type LocalRedis } from "./redis.js";
+import { createReplica, type Replica } from "./replica.js";
+import { startStandIns, type StandIns } from "./stand-ins.js";
+import { waitUntil } from "./wait.js";
+
+export interface SandboxOptions {
+  objects: Loadable[];
+  /** In place of the sandbox's own. */
+  crds?: Loadable[];
+  /** What the cloud can launch. */
+  catalogue?: Catalogue;
+  launches?: LaunchOutcome;
+  launchDelayMs?: number;
+  /** Hears of a stand-in's step that failed, and will be tried again. */
+  onError?: (step: string, error: Error) => void;
+  /** Hears what the cloud charges: once the objects are loaded, and whenever a machine comes or goes. */
+  onBill?: (bill: Bill, first: Bill) => void;
+}
+
+export interface Sandbox extends LocalCluster {
+  redis: LocalRedis;
+  standIns: StandIns;
+  /** Starts `drover run` with these arguments besides the sandbox's addresses, and waits until it is ready. */
+  addReplica(args: string[], onLine?: (line: string) => void): Promise<Replica>;
+  close(): Promise<void>;
+}
+
+async function waitUntilReady({ httpUrl, server }: Replica): Promise<void> {
+  await waitUntil(`${httpUrl}/readyz answers`, async () => {
+    if (!server.running) throw new Error(`The replica at ${httpUrl} exited before it was ready`);
+    const response = await fetch(`${httpUrl}/readyz`).catch(() => undefined);
+    await response?.body?.cancel();
+    return response?.ok ?? false;
+  });
+}
+
+/** Redis, a control plane and the stand-ins, with the objects loaded. */
+export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
+  const endings: (() => unknown)[] = [];
+  const close = async (): Promise<void> => {
+    for (const end of endings.splice(0).reverse()) await end();
+  };
+  try {
+    const redis = await startRedis();
+    endings.push(() => redis.close());
+    const local = await startLocalCluster(options.crds);
+    endings.push(() => local.controlPlane.close());
+    const standIns = startStandIns(local.objects, options.onError ?? (() => {}));
+    endings.push(() => standIns.stop());
+
+    const { cloud } = standIns;
+    cloud.catalogue = options.catalogue;
+    cloud.launches = options.launches ?? cloud.launches;
+    cloud.launchDelayMs = options.launchDelayMs ?? cloud.launchDelayMs;
+    await standIns.load(options.objects);
+
+    if (options.catalogue && options.onBill) {
+      const billing = new AbortController();
+      endings.push(() => billing.abort());
+      await followBill(local.objects, options.catalogue, billing.signal, options.onBill);
+    }
+
+    const addReplica: Sandbox["addReplica"] = async (args, onLine) => {
+      const { kubeconfig } = local.controlPlane;
+      const replica = await createReplica({ kubeconfig, redisUrl: redis.url, args, onLine });
+      endings.push(() => replica.server.stop("SIGKILL"));
+      await replica.server.start();
+      await waitUntilReady(replica);
+      return replica;
+    };
+    return { ...local, redis, standIns, addReplica, close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
