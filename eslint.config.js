@@ -11,7 +11,7 @@ const mayImport = {
   cluster: [],
   catalogue: ["cluster", "kube"],
   scheduling: ["cluster", "catalogue"],
-  config: ["cluster", "consolidation", "actors"],
+  config: ["cluster", "consolidation", "actors", "kube"],
   kube: ["cluster"],
   actors: [],
   marking: ["cluster", ...plumbing],

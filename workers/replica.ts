@@ -4,6 +4,8 @@ import type { Actors } from "../src/actors/actors.js";
 import type { Store } from "../src/actors/store.js";
 import type { Threads } from "../src/actors/threads.js";
 import type { Settings } from "../src/config/schema.js";
+import type { KubeClient } from "../src/kube/client.js";
+import type { EventPublisher } from "../src/kube/events.js";
 import type { Queues } from "./queues.js";
 
 /** What a replica hands to each of its pools. It closes all of these itself. */
@@ -11,6 +13,9 @@ export interface Replica {
   settings: Settings;
   log: Logger;
   metrics: Registry;
+  /** Bind it to a run with `withSignal`. In a dry run it refuses every write. */
+  kube: KubeClient;
+  events: EventPublisher;
   store: Store;
   /** For leases, and to hear when Redis has lost its hints. */
   actors: Actors;

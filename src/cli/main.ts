@@ -3,6 +3,7 @@ import { Command, CommanderError } from "commander";
 import { InputError } from "../cluster/input-error.js";
 import { registerConfig } from "./config.js";
 import { registerPlan } from "./plan.js";
+import { registerRun } from "./run.js";
 
 const BAD_INPUT = 2;
 const FAILURE = 1;
@@ -13,6 +14,7 @@ function createProgram(): Command {
   const program = new Command("drover").description(description).version(version).exitOverride();
 
   registerPlan(program);
+  registerRun(program);
   registerConfig(program);
 
   return program;

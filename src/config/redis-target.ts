@@ -47,5 +47,6 @@ function tlsOf(settings: Settings): RedisTarget["tls"] {
 
 /** A dry run keeps apart, or it would take wake-ups that were meant for replicas that write. */
 export async function keyPrefixOf(settings: Settings, clusterUid: () => Promise<string>): Promise<string> {
-  return settings.keyPrefix ?? `drover:${await clusterUid()}${settings.dryRun ? ":dry-run" : ""}`;
+  const prefix = settings.keyPrefix ?? `drover:${await clusterUid()}`;
+  return settings.dryRun ? `${prefix}:dry-run` : prefix;
 }

@@ -166,10 +166,10 @@ describe("settings", () => {
   });
 
   it("give each cluster, and its dry runs, a key prefix of their own", async () => {
-    const prefixes = [{}, { dryRun: true }, { keyPrefix: "mine" }].map((flags) =>
+    const prefixes = [{}, { dryRun: true }, { keyPrefix: "mine" }, { keyPrefix: "mine", dryRun: true }].map((flags) =>
       keyPrefixOf(withFlags(flags), async () => "uid"),
     );
-    assert.deepEqual(await Promise.all(prefixes), ["drover:uid", "drover:uid:dry-run", "mine"]);
+    assert.deepEqual(await Promise.all(prefixes), ["drover:uid", "drover:uid:dry-run", "mine", "mine:dry-run"]);
   });
 
   it("have examples that load", () => {
