@@ -49,7 +49,19 @@ export async function runReplica(settings: Settings, stopping: AbortSignal): Pro
     const { store } = actors;
     const queues = openQueues(actors, settings);
     const readiness: Replica["readiness"] = (check) => void checks.push(check);
-    const replica: Replica = { settings, log, metrics, kube, events, store, actors, queues, threads, stopping, readiness };
+    const replica: Replica = {
+      settings,
+      log,
+      metrics,
+      kube,
+      events,
+      store,
+      actors,
+      queues,
+      threads,
+      stopping,
+      readiness,
+    };
     http.attach({ store, queues: actors.queues });
     for (const name of settings.pools) await (await POOLS[name]?.())?.start(replica);
     await actors.start();
