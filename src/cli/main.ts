@@ -3,6 +3,7 @@ import { Command, CommanderError } from "commander";
 import { InputError } from "../cluster/input-error.js";
 import { registerConfig } from "./config.js";
 import { registerPlan } from "./plan.js";
+import { registerRender } from "./render.js";
 import { registerRun } from "./run.js";
 
 const BAD_INPUT = 2;
@@ -15,6 +16,7 @@ function createProgram(): Command {
 
   registerPlan(program);
   registerRun(program);
+  registerRender(program);
   registerConfig(program);
 
   return program;

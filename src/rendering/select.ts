@@ -52,9 +52,23 @@ export function selectConfigs(pool: Pool, all: MachineConfig[]): { configs: Mach
   return { configs, faults };
 }
 
-function selectorFault({ matchLabels = {}, matchExpressions = [] }: Selector): string | undefined {
+/** The selector as a list request takes it. Nothing, if it is invalid. */
+export function toQuery(selector: Selector): string | undefined {
+  if (selectorFault(selector)) return undefined;
+  const terms = requirementsOf(selector).map(({ key, operator, values }) => {
+    if (values?.length) return `${key} ${operator.toLowerCase()} (${values.join()})`;
+    return operator === "Exists" ? key : `!${key}`;
+  });
+  return terms.join();
+}
+
+function requirementsOf({ matchLabels = {}, matchExpressions = [] }: Selector): typeof matchExpressions {
   const equalities = Object.entries(matchLabels).map(([key, value]) => ({ key, operator: "In", values: [value] }));
-  for (const { key, operator, values = [] } of [...equalities, ...matchExpressions]) {
+  return [...equalities, ...matchExpressions];
+}
+
+function selectorFault(selector: Selector): string | undefined {
+  for (const { key, operator, values = [] } of requirementsOf(selector)) {
     const needsValues = NEEDS_VALUES.get(operator);
     if (needsValues === undefined) return `has an operator other than ${[...NEEDS_VALUES.keys()].join(", ")}`;
     if (needsValues !== values.length > 0) return `has ${operator} ${needsValues ? "without" : "with"} values`;

@@ -96,6 +96,6 @@ function joinUsers(users: LegacyUser[], version: Version): User[] {
   const last = users.at(-1);
   if (!last) return [];
   const keys = new Set(users.toReversed().flatMap(({ sshAuthorizedKeys = [] }) => sshAuthorizedKeys));
-  const passwordHash = last.passwordHash ?? (version === 20 ? "" : undefined);
+  const passwordHash = version === 20 ? last.passwordHash || undefined : last.passwordHash;
   return [{ ...withoutBlanks(last), passwordHash, sshAuthorizedKeys: [...keys] }];
 }
