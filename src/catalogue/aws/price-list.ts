@@ -1,0 +1,78 @@
+// What Karpenter's AWS provider tells of instance types in its metrics.
+import { InputError } from "../../cluster/input-error.js";
+import { type Sample, samplesOf } from "../metrics-text.js";
+
+const PREFIX = "karpenter_cloudprovider_instance_type_";
+const CPU = `${PREFIX}cpu_cores`;
+const MEMORY = `${PREFIX}memory_bytes`;
+const AVAILABLE = `${PREFIX}offering_available`;
+const PRICE_METRIC = `${PREFIX}offering_price_estimate`;
+
+export interface ListedOffering {
+  zone: string;
+  capacityType: string;
+  price: number;
+  available: boolean;
+}
+
+export interface ListedType {
+  name: string;
+  cpus: number;
+  memoryBytes: number;
+  offerings: ListedOffering[];
+}
+
+interface Gathered extends Partial<Pick<ListedType, "cpus" | "memoryBytes">> {
+  offerings: Map<string, Omit<ListedOffering, "available"> & { available?: boolean }>;
+}
+
+function gather(samples: Iterable<Sample>, source: string): Map<string, Gathered> {
+  const types = new Map<string, Gathered>();
+  for (const { metric, labels, value, line } of samples) {
+    const refuse = (cause: string): never => {
+      throw new InputError(`${source}:${line}: ${metric}: ${cause}`);
+    };
+    const label = (name: string): string => labels.get(name) || refuse(`has no label ${name}`);
+    if (!(value >= 0 && value <= Number.MAX_SAFE_INTEGER)) refuse(`must be zero or more, and finite, not ${value}`);
+    const name = label("instance_type");
+    const type: Gathered = types.get(name) ?? { offerings: new Map() };
+    types.set(name, type);
+    if (metric === CPU) type.cpus = value;
+    else if (metric === MEMORY) type.memoryBytes = value;
+    else {
+      const [zone, capacityType] = [label("zone"), label("capacity_type")];
+      const offering = type.offerings.get(`${zone} ${capacityType}`) ?? { zone, capacityType, price: 0 };
+      type.offerings.set(`${zone} ${capacityType}`, offering);
+      // Prometheus may hold a series twice, from two replicas. The worse one counts.
+      if (metric === AVAILABLE) offering.available = value > 0 && offering.available !== false;
+      else offering.price = Math.max(offering.price, value);
+    }
+  }
+  return types;
+}
+
+const inKeyOrder = <Value>(map: Map<string, Value>): [string, Value][] => [...map].sort(([a], [b]) => (a < b ? -1 : 1));
+
+/** Sorted, so that the same prices give the same list. Undefined where the text holds no prices at all. */
+export function parsePriceList(text: string, source: string): ListedType[] | undefined {
+  const gathered = inKeyOrder(gather(samplesOf(text, [CPU, MEMORY, AVAILABLE, PRICE_METRIC], source), source));
+  // The provider reports 0 where it knows no price, as for a type that a zone does not have.
+  const priced = gathered
+    .map(([name, { cpus = 0, memoryBytes = 0, offerings }]) => {
+      return { name, cpus, memoryBytes, offerings: inKeyOrder(offerings).flatMap(([, o]) => (o.price > 0 ? [o] : [])) };
+    })
+    .filter(({ offerings }) => offerings.length > 0);
+  if (priced.length === 0) return undefined;
+
+  const incomplete = (metric: string): InputError =>
+    new InputError(`${source}: holds prices but no ${metric}; save all of the ${PREFIX}* metrics`);
+  if (!priced.some(({ cpus }) => cpus > 0)) throw incomplete(CPU);
+  if (!priced.some(({ memoryBytes }) => memoryBytes > 0)) throw incomplete(MEMORY);
+  if (!priced.some(({ offerings }) => offerings.some((o) => o.available !== undefined))) throw incomplete(AVAILABLE);
+
+  return priced.map((type) => {
+    // A type of unknown size still prices its nodes.
+    const sized = type.cpus > 0 && type.memoryBytes > 0;
+    return { ...type, offerings: type.offerings.map((o) => ({ ...o, available: sized && o.available === true })) };
+  });
+}
