@@ -5,6 +5,7 @@ import { registerConfig } from "./config.js";
 import { registerPlan } from "./plan.js";
 import { registerRender } from "./render.js";
 import { registerRun } from "./run.js";
+import { registerSandbox } from "./sandbox.js";
 
 const BAD_INPUT = 2;
 const FAILURE = 1;
@@ -17,6 +18,7 @@ function createProgram(): Command {
   registerPlan(program);
   registerRun(program);
   registerRender(program);
+  registerSandbox(program);
   registerConfig(program);
 
   return program;

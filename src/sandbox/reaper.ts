@@ -43,9 +43,9 @@ export function tieToThisProcess(child: ChildProcess): void {
 
 /** Does at once what would follow this process's end, for a caller that is about to exit. */
 export async function reapNow(): Promise<void> {
-  const ended = [...children].map((child) => (child.kill("SIGKILL") ? once(child, "exit") : undefined));
-  await Promise.all(ended);
-  for (const path of directories) rmSync(path, { recursive: true, force: true });
+  // The loop also visits a child that is started meanwhile.
+  for (const child of children) if (child.kill("SIGKILL")) await once(child, "exit");
+  for (const path of directories) rmSync(path, { recursive: true, force: true, maxRetries: 10 });
 }
 
 export interface ScratchDirectory {
