@@ -44,7 +44,7 @@ export function isSpot({ machine }: Candidate): boolean {
   return machine.labels[CAPACITY_TYPE_LABEL] === "spot";
 }
 
-function priceOf({ labels }: Machine, type: InstanceType | undefined): number {
+export function priceOf({ labels }: Pick<Machine, "labels">, type: InstanceType | undefined): number {
   const offerings = (type?.offerings ?? []).filter(
     ({ zone, capacityType }) => zone === labels[ZONE_LABEL] && capacityType === labels[CAPACITY_TYPE_LABEL],
   );

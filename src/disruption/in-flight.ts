@@ -3,5 +3,9 @@ import type { Entry } from "./ledger-format.js";
 
 /** The planner's `inFlight`. It leaves out the steps, so that it changes only when a plan might. */
 export function inFlightOf(commands: Entry[]): CommandInFlight[] {
-  return commands.map(({ nodes, replacements, moves }) => ({ nodes, replacements, moves }));
+  return commands.map(({ nodes, replacements, moves, staying }) => ({
+    nodes,
+    replacements,
+    moves: [...moves, ...staying],
+  }));
 }

@@ -37,6 +37,7 @@ const ABORT_REASONS = [
   "Released",
   "CandidateGone",
   "TakenByKarpenter",
+  "TaintRemoved",
   "Protected",
   "BudgetExhausted",
   "UnplannedPod",
@@ -78,6 +79,8 @@ const entry = v.object({
   /** `moves` loses a pod once this has run its course. */
   eviction: v.optional(eviction),
   evictions: count,
+  /** Moves that left `moves` without an eviction, because the pod tolerates the taint. It goes with its node. */
+  staying: v.array(v.object({ pod: podName, to: objectName })),
   abort: v.optional(v.object({ reason: v.picklist(ABORT_REASONS), message: v.string() })),
 });
 

@@ -33,6 +33,7 @@ export const KINDS = {
   Namespace: clusterWide("v1", "Namespace"),
   Node: clusterWide("v1", "Node"),
   Pod: namespaced("v1", "Pod"),
+  PodDisruptionBudget: namespaced("policy/v1", "PodDisruptionBudget"),
   Service: namespaced("v1", "Service"),
   NodeClaim: clusterWide("karpenter.sh/v1", "NodeClaim"),
   NodePool: clusterWide("karpenter.sh/v1", "NodePool"),
