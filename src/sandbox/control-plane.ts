@@ -61,7 +61,7 @@ async function answersReady(url: string, token: string, certificateFile: string)
 }
 
 /** etcd, kube-apiserver, kube-scheduler and kube-controller-manager, on free loopback ports. */
-export async function startControlPlane(): Promise<ControlPlane> {
+export async function startControlPlane(moreApiServerFlags: Record<string, string> = {}): Promise<ControlPlane> {
   const kubectl = await findProgram(programs.kubectl);
   const directory = createScratchDirectory("control-plane");
   const file = (name: string): string => join(directory.path, name);
@@ -122,6 +122,7 @@ export async function startControlPlane(): Promise<ControlPlane> {
     "enable-admission-plugins": "OwnerReferencesPermissionEnforcement",
     "disable-admission-plugins": disabledAdmission,
     "allow-privileged": true,
+    ...moreApiServerFlags,
     "enable-priority-and-fairness": false,
   };
   const clientFlags = {

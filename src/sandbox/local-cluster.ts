@@ -16,8 +16,11 @@ export interface LocalCluster {
 export const ownCrds: Loadable[] = minimalCrds.map((object) => ({ object }));
 
 /** A control plane that serves the given CustomResourceDefinitions. */
-export async function startLocalCluster(crds: Loadable[] = ownCrds): Promise<LocalCluster> {
-  const controlPlane = await startControlPlane();
+export async function startLocalCluster(
+  crds: Loadable[] = ownCrds,
+  apiServerFlags?: Record<string, string>,
+): Promise<LocalCluster> {
+  const controlPlane = await startControlPlane(apiServerFlags);
   try {
     const kube = connectKube({ kubeconfig: controlPlane.kubeconfig, requestsPerSecond: 10_000 });
     const objects = new Objects(kube);
