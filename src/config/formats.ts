@@ -22,6 +22,12 @@ export const text = (placeholder: string): Format<string> => ({ placeholder, par
 
 export const file = text("<file>");
 
+/** A file or a URL, whose credentials and query are hidden. */
+export const location: Format<string> = {
+  ...text("<location>"),
+  mask: (value) => value.replace(/\/\/.*@/, `//${MASK}@`).replace(/^(https?:[^?]*\?).*/i, `$1${MASK}`),
+};
+
 export const secret: Format<string> = { ...text("<secret>"), mask: () => MASK };
 
 export function matching(placeholder: string, pattern: RegExp, expected: string): Format<string> {

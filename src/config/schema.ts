@@ -118,7 +118,10 @@ const http = {
 } satisfies Group;
 
 const planner = {
-  instanceTypes: { doc: "instance types and prices", format: file },
+  instanceTypes: {
+    doc: "prices: a file, URL or service:NAMESPACE/NAME with a KWOK catalogue or the metrics of Karpenter's AWS provider; when unset, Karpenter's Service is looked for",
+    format: formats.location,
+  },
   singleNodeConsolidationTimeout: {
     doc: "time for single-node evaluation in one pass",
     format: timeout,
@@ -202,6 +205,7 @@ const rendering = {
 } satisfies Group;
 
 const passes = {
+  priceRefresh: { doc: "how often a replica reads prices again", format: duration("100ms"), default: "5m" },
   singleNodeConcurrency: {
     doc: "single-node shards that a replica takes at once",
     format: integer(1, 64),

@@ -8,6 +8,8 @@ import type { ListedType } from "./price-list.js";
 import { parseTypeName } from "./type-name.js";
 
 const ZONE_ID_LABEL = "topology.k8s.aws/zone-id";
+/** The EBS driver puts this on every node, and pins its volumes by it. */
+const EBS_ZONE_LABEL = "topology.ebs.csi.aws.com/zone";
 /** The start of a zone's name, also that of a local zone such as `us-west-2-lax-1a`. */
 const REGION = /^[a-z-]+\d+/;
 
@@ -30,6 +32,7 @@ export function awsCatalogue(list: ListedType[], source: string, nodes: Node[] =
       const zoneId = zoneIds?.get(zone);
       const labels = {
         [ZONE_LABEL]: zone,
+        [EBS_ZONE_LABEL]: zone,
         [CAPACITY_TYPE_LABEL]: capacityType,
         [REGION_LABEL]: REGION.exec(zone)?.[0] ?? zone,
         ...(zoneId && { [ZONE_ID_LABEL]: zoneId }),
@@ -60,6 +63,12 @@ export function awsCatalogue(list: ListedType[], source: string, nodes: Node[] =
     };
   };
 
-  const offeringKeys = [ZONE_LABEL, CAPACITY_TYPE_LABEL, REGION_LABEL, ...(zoneIds ? [ZONE_ID_LABEL] : [])];
+  const offeringKeys = [
+    ZONE_LABEL,
+    EBS_ZONE_LABEL,
+    CAPACITY_TYPE_LABEL,
+    REGION_LABEL,
+    ...(zoneIds ? [ZONE_ID_LABEL] : []),
+  ];
   return { source, types: list.map(instanceTypeOf), labelKeys: [...TYPE_LABEL_KEYS, ...offeringKeys] };
 }
