@@ -2,4 +2,10 @@ import type { PoolName } from "../src/config/schema.js";
 import type { Pool } from "./replica.js";
 
 /** A replica loads only the pools that it runs, each as `name: () => import("./name.js")`. */
-export const POOLS: Partial<Record<PoolName, () => Promise<Pool>>> = {};
+export const POOLS: Partial<Record<PoolName, () => Promise<Pool>>> = {
+  watcher: () => import("./watcher.js"),
+  marking: () => import("./marking.js"),
+  consolidation: () => import("./consolidation.js"),
+  "single-node": () => import("./single-node.js"),
+  "multi-node": () => import("./multi-node.js"),
+};

@@ -2,13 +2,15 @@ import type { Actors } from "../src/actors/actors.js";
 import type { FanOut } from "../src/actors/fan-out.js";
 import type { Mailbox } from "../src/actors/mailbox.js";
 import type { Settings } from "../src/config/schema.js";
+import type { Judgement, Search } from "../src/consolidation/evaluation.js";
+import type { JudgeTask, SearchTask } from "../src/pass/shards.js";
 
 export interface Queues {
   marking: Mailbox;
   rendering: Mailbox;
   consolidation: Mailbox;
-  singleNode: FanOut<unknown, unknown>;
-  multiNode: FanOut<unknown, unknown>;
+  singleNode: FanOut<JudgeTask, Judgement>;
+  multiNode: FanOut<SearchTask, Search>;
   disruption: Mailbox;
 }
 

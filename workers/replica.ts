@@ -3,9 +3,11 @@ import type { Registry } from "prom-client";
 import type { Actors } from "../src/actors/actors.js";
 import type { Store } from "../src/actors/store.js";
 import type { Threads } from "../src/actors/threads.js";
+import type { PriceFeed } from "../src/catalogue/feed.js";
 import type { Settings } from "../src/config/schema.js";
 import type { KubeClient } from "../src/kube/client.js";
 import type { EventPublisher } from "../src/kube/events.js";
+import type { BlobReader } from "../src/watcher/blobs.js";
 import type { Queues } from "./queues.js";
 
 /** What a replica hands to each of its pools. It closes all of these itself. */
@@ -16,7 +18,11 @@ export interface Replica {
   /** Bind it to a run with `withSignal`. In a dry run it refuses every write. */
   kube: KubeClient;
   events: EventPublisher;
+  /** `prices.catalogue(nodes)` gives the catalogue, if there is one. */
+  prices: PriceFeed;
   store: Store;
+  /** The parts of snapshots, through one cache. */
+  blobs: BlobReader;
   /** For leases, and to hear when Redis has lost its hints. */
   actors: Actors;
   /** A pool serves its own queue, and may wake any. */

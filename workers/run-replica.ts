@@ -11,8 +11,10 @@ import { SETTING_KEYS, type Settings, specOf } from "../src/config/schema.js";
 import { startHttp } from "../src/http/server.js";
 import { connectKube } from "../src/kube/connect.js";
 import { EventPublisher } from "../src/kube/events.js";
+import { BlobReader } from "../src/watcher/blobs.js";
 import { awaitClusterUid } from "./cluster-uid.js";
 import { POOLS } from "./pools.js";
+import { openPrices } from "./prices.js";
 import { openQueues } from "./queues.js";
 import type { Replica } from "./replica.js";
 
@@ -25,6 +27,7 @@ export async function runReplica(settings: Settings, stopping: AbortSignal): Pro
     dryRun: settings.dryRun,
     onError: (error) => log.warn({ error: error.message }, "could not publish an event"),
   });
+  const prices = await openPrices(settings, kube, log);
   const metrics = new Registry();
   collectDefaultMetrics({ register: metrics });
   const threads = new Threads(settings.threads, (err) => log.error({ err }, "an idle thread failed"));
@@ -55,7 +58,9 @@ export async function runReplica(settings: Settings, stopping: AbortSignal): Pro
       metrics,
       kube,
       events,
+      prices,
       store,
+      blobs: new BlobReader(store),
       actors,
       queues,
       threads,

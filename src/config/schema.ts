@@ -206,6 +206,11 @@ const rendering = {
 
 const passes = {
   priceRefresh: { doc: "how often a replica reads prices again", format: duration("100ms"), default: "5m" },
+  snapshotInterval: {
+    doc: "least time between two snapshots of a changing cluster, and so between two passes",
+    format: duration("100ms", "5s"),
+    default: "1s",
+  },
   singleNodeConcurrency: {
     doc: "single-node shards that a replica takes at once",
     format: integer(1, 64),

@@ -1,0 +1,112 @@
+import { idle, type Next, wakeAt, wakeIn } from "../actors/next.js";
+import type { Command } from "../consolidation/command.js";
+import { count, perHour } from "../consolidation/wording.js";
+import { stillAvoided } from "../disruption/avoidance.js";
+import { inFlightOf } from "../disruption/in-flight.js";
+import { readLedger } from "../disruption/ledger.js";
+import { type LedgerContents, LedgerError } from "../disruption/ledger-format.js";
+import type { KubeClient } from "../kube/client.js";
+import { readSnapshot } from "../watcher/snapshot.js";
+import { type Advance, advance, type Advancing, type Question } from "./advance.js";
+import { writeNotices } from "./announce.js";
+import type { Catalogues } from "./catalogues.js";
+import { renewLatestPlan, writeLatestPlan } from "./latest-plan.js";
+import { isAboutCommand, type Notice } from "./notices.js";
+import { isExhausted } from "./progress.js";
+
+/** While an evaluator's queue has no replica, the roster is read again this often. */
+const AWAIT_WORKERS_MS = 2000;
+const AWAIT_PRICES_MS = 30_000;
+
+export interface Passing extends Advancing {
+  kube: KubeClient;
+  catalogues: Catalogues;
+  pricesRefreshMs: number;
+  /** Hands over commands that were planned among the enabled, locked pools. */
+  offer: (commands: Command[]) => Promise<void>;
+  onNotices: () => void;
+}
+
+/** A ledger that cannot be read stops commands, and not plans. */
+async function tryLedger(kube: KubeClient): Promise<{ ledger?: LedgerContents; fault?: string }> {
+  try {
+    return { ledger: await readLedger(kube) };
+  } catch (error) {
+    if (error instanceof LedgerError) return { fault: error.message };
+    throw error;
+  }
+}
+
+/** One consolidation pass over the latest snapshot. Where nothing has changed, it makes no plan. */
+export async function runPass(context: Passing): Promise<Next> {
+  const { store, kube, settings, log } = context;
+  const { ledger, fault } = await tryLedger(kube);
+  const snapshot = await readSnapshot(store);
+  if (!snapshot) return idle("no snapshot: no replica is watching the cluster");
+
+  const now = new Date();
+  const avoided = stillAvoided(ledger?.avoided ?? [], now);
+  const catalogue = await context.catalogues.blobFor(snapshot, avoided, now);
+  const inFlight = inFlightOf(ledger?.commands ?? []);
+  const premises = { parts: snapshot.parts, catalogue: catalogue?.id, settings, inFlight };
+  const enabled = ledger ? snapshot.enabledPools : [];
+  // Where only some pools are enabled, the plan to carry out is not the plan to show.
+  const apart = enabled.length > 0 && enabled.length < snapshot.nodePools;
+  const isActedOn = (notice: Notice): boolean => apart && isAboutCommand(notice) && enabled.includes(notice.nodePool);
+
+  async function advanceAndOffer(question: Question): Promise<Advance> {
+    const result = await advance(question, context);
+    const { commands } = result.standing;
+    if (commands.length === 0) return result;
+    // A round admitted meanwhile has outdated these. Offered now, they would hold the next ones up for a whole delay.
+    const outdated = result.planned && (await tryLedger(kube)).ledger?.admissions !== ledger?.admissions;
+    if (!outdated) await context.offer(commands);
+    return result;
+  }
+
+  const results: Advance[] = [];
+  if (apart) {
+    const onPlan: Question["onPlan"] = async ({ notices }) => {
+      await writeNotices(store, "enabled", notices.filter(isActedOn));
+      context.onNotices();
+    };
+    const amongEnabled = { ...premises, nodePools: enabled };
+    results.push(await advanceAndOffer({ scope: "enabled", premises: amongEnabled, catalogue, anew: false, onPlan }));
+  }
+
+  const onPlan: Question["onPlan"] = async ({ plan, notices }, dossier) => {
+    if (fault) plan.notes.push(`No command is carried out, since ${fault}.`);
+    const source = { plannedAt: new Date().toISOString(), snapshot: snapshot.id, brief: dossier.brief.id };
+    await writeLatestPlan(store, { ...plan, ...source }, dossier);
+    if (!apart) await writeNotices(store, "enabled", []);
+    await writeNotices(
+      store,
+      "all",
+      notices.filter((notice) => !isActedOn(notice)),
+    );
+    context.onNotices();
+    log.debug({ snapshot: snapshot.id, commands: plan.commands.length, cost: plan.cost, ...plan.timings }, "planned");
+  };
+  const whole: Question = { scope: "all", premises, catalogue, anew: !(await renewLatestPlan(store)), onPlan };
+  results.push(await (enabled.length > 0 && !apart ? advanceAndOffer(whole) : advance(whole, context)));
+
+  // Prices are read again only when they are asked for.
+  const pricesDue = new Date(Date.now() + (catalogue ? context.pricesRefreshMs : AWAIT_PRICES_MS)).toISOString();
+  return nextAfter(results, [pricesDue, ...avoided.map(({ until }) => until)]);
+}
+
+function nextAfter(results: Advance[], lapses: string[]): Next {
+  const failures = results.flatMap((result) => result.failures);
+  if (failures.length > 0) throw new Error(`${count(failures.length, "shard")} failed; ${failures[0]}`);
+
+  const { commands } = results.at(-1)!.standing;
+  const savings = commands.reduce((sum, command) => sum + (command.savings ?? 0), 0);
+  const outcome = `${count(commands.length, "command")} saving ${perHour(savings)}`;
+  const summary = `${results.some(({ planned }) => planned) ? "planned" : "unchanged:"} ${outcome}`;
+  if (results.some(({ unfinished }) => unfinished)) return wakeIn(0, `${summary}; out of time, and going on`);
+  if (results.some(({ standing }) => !isExhausted(standing.progress))) {
+    return wakeIn(AWAIT_WORKERS_MS, `${summary}; waiting for workers`);
+  }
+  const times = [...lapses, ...results.flatMap(({ standing }) => standing.changesAt ?? [])].map(Date.parse);
+  return wakeAt(new Date(Math.min(...times)), summary);
+}

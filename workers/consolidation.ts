@@ -1,0 +1,53 @@
+import { idle } from "../src/actors/next.js";
+import { plannerSettingsOf } from "../src/config/planner-settings.js";
+import type { Command } from "../src/consolidation/command.js";
+import { ADMISSION_KEY } from "../src/disruption/keys.js";
+import { Proposals } from "../src/disruption/proposals.js";
+import { announce } from "../src/pass/announce.js";
+import { Catalogues } from "../src/pass/catalogues.js";
+import { EVENTS_KEY, PASS_KEY } from "../src/pass/keys.js";
+import { readFigures, renewLatestPlan } from "../src/pass/latest-plan.js";
+import { PassMetrics } from "../src/pass/metrics.js";
+import { runPass } from "../src/pass/pass.js";
+import { RENEW_BLOBS_EVERY_MS } from "../src/watcher/blobs.js";
+import type { Replica } from "./replica.js";
+
+/** For compiling and concluding, on top of the evaluators' own time. */
+const OWN_WORK_MS = 120_000;
+
+export function start(replica: Replica): void {
+  const { settings, store, queues, threads, blobs, kube, events, prices, stopping } = replica;
+  const planner = plannerSettingsOf(settings);
+  const proposals = new Proposals(store, settings.validationDelay);
+  const shared = {
+    store,
+    blobs,
+    threads,
+    singleNode: queues.singleNode,
+    multiNode: queues.multiNode,
+    settings: planner,
+    metrics: new PassMetrics(replica.metrics, () => readFigures(store)),
+    catalogues: new Catalogues(prices, blobs),
+    pricesRefreshMs: settings.priceRefresh,
+    onNotices: () => queues.consolidation.wake(EVENTS_KEY),
+    async offer(commands: Command[]): Promise<void> {
+      await proposals.offer(commands);
+      queues.disruption.wake(ADMISSION_KEY);
+    },
+  };
+
+  // A pass may evaluate twice: the enabled pools, and all pools.
+  const evaluationMs = Math.max(planner.singleNodeTimeoutMs, planner.multiNodeTimeoutMs) + settings.threadKillDelay;
+  const timeoutMs = Math.min(2 * (evaluationMs + OWN_WORK_MS), 2 ** 31 - 1);
+  queues.consolidation.serve({ concurrency: 2, timeoutMs }, async (key, { signal, log }) => {
+    if (key === PASS_KEY) return runPass({ ...shared, kube: kube.withSignal(signal), log, signal });
+    return key === EVENTS_KEY ? announce(store, events, signal) : idle("no such key");
+  });
+  // This replica's settings or catalogue may be new.
+  queues.consolidation.wake(PASS_KEY);
+
+  // The page explains nodes from the plan's input. An outage of Redis is reported elsewhere.
+  const renewal = setInterval(() => void renewLatestPlan(store).catch(() => undefined), RENEW_BLOBS_EVERY_MS);
+  stopping.addEventListener("abort", () => clearInterval(renewal));
+  renewal.unref();
+}

@@ -1,0 +1,6 @@
+import { judgeHandler } from "../src/pass/shards.js";
+import type { Replica } from "./replica.js";
+
+export function start({ settings, queues, blobs, threads }: Replica): void {
+  queues.singleNode.serve({ concurrency: settings.singleNodeConcurrency }, judgeHandler(blobs, threads));
+}
