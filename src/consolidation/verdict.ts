@@ -1,4 +1,5 @@
-import { CAPACITY_TYPE_LABEL, INSTANCE_TYPE_LABEL, ZONE_LABEL } from "../cluster/labels.js";
+import { findCondition } from "../cluster/conditions.js";
+import { CAPACITY_TYPE_LABEL, CONSOLIDATABLE_CONDITION, INSTANCE_TYPE_LABEL, ZONE_LABEL } from "../cluster/labels.js";
 import { CPU, MEMORY } from "../scheduling/dimensions.js";
 import { blockersOf } from "./blockers.js";
 import type { Candidate } from "./candidates.js";
@@ -42,6 +43,12 @@ export function screen(scene: Scene, candidate: Candidate): Screening {
   return { eligible: true, ruling: { verdict: "delete", reason: null, message: "Node is empty" } };
 }
 
+/** Marking leaves an exempt NodeClaim with whatever condition it has, Karpenter's or ours. */
+function isConsolidatable({ marking, claim }: Candidate): boolean {
+  if (marking.consolidatable || marking.because !== "Exempt") return marking.consolidatable;
+  return ["Consolidatable", CONSOLIDATABLE_CONDITION].some((type) => findCondition(claim, type)?.status === "True");
+}
+
 export function verdictOf({ input }: Scene, candidate: Candidate, ruling: Ruling): NodeVerdict {
   const { machine, claim, host, tenants } = candidate;
   const share = (dimension: number): number => {
@@ -58,7 +65,7 @@ export function verdictOf({ input }: Scene, candidate: Candidate, ruling: Ruling
     price: input.catalogue ? candidate.price : null,
     pods: candidate.movers.length,
     requested: { cpu: share(CPU), memory: share(MEMORY) },
-    consolidatable: candidate.marking.consolidatable,
+    consolidatable: isConsolidatable(candidate),
     verdict: ruling.verdict,
     reason: ruling.reason,
     message: ruling.message,
