@@ -62,6 +62,7 @@ export async function runSandbox(flags: SandboxFlags, runFlags: string[]): Promi
   const start = async (): Promise<void> => {
     say(`Starting Redis and a control plane, and loading ${options.objects.length} objects`);
     sandbox = await startSandbox(options);
+    for (const kind of sandbox.kindsLeftOut) say(`Left out every ${kind}: the sandbox has no such kind`);
     await open(sandbox, directory, flags.replicas, args);
   };
   try {

@@ -1,9 +1,10 @@
-import type { V1Pod, V1PodSpec } from "@kubernetes/client-node";
 import { InputError } from "../cluster/input-error.js";
+import { hasStatus } from "../kube/api-error.js";
 import { waitForControllers } from "./controllers.js";
+import { withImplied } from "./implied.js";
 import type { Loadable } from "./loadable.js";
 import { keyOf, type Manifest } from "./manifest.js";
-import type { Objects } from "./objects.js";
+import { UnknownKindError, type Objects } from "./objects.js";
 import { withMissingOwners } from "./owners.js";
 import { waitUntil } from "./wait.js";
 
@@ -28,28 +29,6 @@ function phaseOf({ kind }: Manifest): Phase {
   return (Object.keys(PHASES) as Phase[]).find((phase) => (PHASES[phase] as string[]).includes(kind)) ?? "others";
 }
 
-function podSpecOf({ kind, spec }: Manifest): V1PodSpec | undefined {
-  return kind === "Pod" ? (spec as V1PodSpec) : (spec as { template?: V1Pod } | undefined)?.template?.spec;
-}
-
-/** The namespaces and priority classes that the objects take for granted. A pod's priority needs a class. */
-function impliedBy(manifests: Manifest[]): Manifest[] {
-  const implied = manifests.flatMap((manifest): Manifest[] => {
-    const { namespace } = manifest.metadata;
-    const spec = podSpecOf(manifest);
-    if (spec?.priority) spec.priorityClassName ||= `priority-${spec.priority}`;
-    const name = spec?.priorityClassName;
-    const { preemptionPolicy, priority: value = 0 } = spec ?? {};
-    const priorityClass = { apiVersion: "scheduling.k8s.io/v1", kind: "PriorityClass", value, preemptionPolicy };
-    return [
-      ...(namespace ? [{ apiVersion: "v1", kind: "Namespace", metadata: { name: namespace } }] : []),
-      ...(name && !name.startsWith("system-") ? [{ ...priorityClass, metadata: { name } }] : []),
-    ];
-  });
-  const stated = new Set(manifests.map(keyOf));
-  return implied.filter((manifest) => !stated.has(keyOf(manifest)) && stated.add(keyOf(manifest)));
-}
-
 /** Without what the server sets, and without owners' UIDs, which mean nothing here and would get it collected. */
 function forCreation(manifest: Manifest): Manifest {
   const { name, namespace, labels, annotations, finalizers } = manifest.metadata;
@@ -65,6 +44,11 @@ function forCreation(manifest: Manifest): Manifest {
       return spec.selector ? { ...created, spec: { ...spec, manualSelector: true } } : created;
     case "Pod":
       return { ...created, spec: { ...spec, ephemeralContainers: undefined } };
+    case "Service": {
+      // The address belongs to another cluster's range.
+      const clusterIP = spec.clusterIP === "None" ? "None" : undefined;
+      return { ...created, spec: { ...spec, clusterIP, clusterIPs: undefined } };
+    }
     case "PersistentVolume":
       return { ...created, spec: { ...spec, claimRef: spec.claimRef && { ...spec.claimRef, uid: undefined } } };
     default:
@@ -103,35 +87,47 @@ async function waitUntilSettled(objects: Objects, manifest: Manifest): Promise<v
   });
 }
 
-/** Puts objects from another cluster into this one, keeping their status and the placement of pods. */
-export async function load(objects: Objects, given: Loadable[]): Promise<void> {
-  const files = new Map<string, string | undefined>();
-  const named = async (manifest: Manifest, step: Promise<void>): Promise<void> =>
-    step.catch((cause: Error) => {
-      const where = [files.get(keyOf(manifest)), keyOf(manifest)].filter(Boolean).join(": ");
-      throw new InputError(`${where}: ${cause.message}`, { cause });
-    });
-
-  const stated: Manifest[] = [];
+/**
+ * Puts objects from another cluster into this one, keeping their status and the placement of pods. Resolves with the
+ * kinds that it left out because this cluster has no definition of them, such as a cloud's node class.
+ */
+export async function load(objects: Objects, given: Loadable[]): Promise<string[]> {
+  const sources = new Map<string, string | undefined>();
+  // Of two objects with one name, the later counts.
+  const stated = new Map<string, Manifest>();
   for (const { object, source } of given) {
     const inNamespace = ["pods", "owners", "deployments", "budgets"].includes(phaseOf(object));
-    const manifest = inNamespace ? { ...object, metadata: { namespace: "default", ...object.metadata } } : object;
-    files.set(keyOf(manifest), source);
-    stated.push(manifest);
+    const namespace = object.metadata.namespace ?? "default";
+    const manifest = inNamespace ? { ...object, metadata: { ...object.metadata, namespace } } : object;
+    sources.set(keyOf(manifest), source);
+    stated.set(keyOf(manifest), manifest);
   }
-  const manifests = withMissingOwners(stated);
-  manifests.push(...impliedBy(manifests));
+  const manifests = withImplied(withMissingOwners([...stated.values()]));
+  const leftOut = new Set<string>();
+
+  const attempt = async (manifest: Manifest, step: typeof loadOne): Promise<void> => {
+    const type = `${manifest.kind} (${manifest.apiVersion})`;
+    try {
+      if (!leftOut.has(type)) await step(objects, manifest);
+    } catch (cause) {
+      if (cause instanceof UnknownKindError) return void leftOut.add(type);
+      if (!hasStatus(cause, 400, 403, 404, 413, 422)) throw cause;
+      const where = [sources.get(keyOf(manifest)), keyOf(manifest)].filter(Boolean).join(": ");
+      throw new InputError(`${where}: ${cause.message}`, { cause });
+    }
+  };
 
   for (const phase of Object.keys(PHASES) as Phase[]) {
     const batch = manifests.filter((manifest) => phaseOf(manifest) === phase);
     const queue = batch.values();
     const work = async (): Promise<void> => {
-      for (const manifest of queue) await named(manifest, loadOne(objects, manifest));
+      for (const manifest of queue) await attempt(manifest, loadOne);
     };
     await Promise.all(Array.from({ length: AT_ONCE }, work));
     if (phase === "pods" && batch.length > 0) await waitForControllers(objects);
     if (["definitions", "owners", "deployments", "budgets"].includes(phase)) {
-      for (const manifest of batch) await waitUntilSettled(objects, manifest);
+      for (const manifest of batch) await attempt(manifest, waitUntilSettled);
     }
   }
+  return [...leftOut];
 }

@@ -7,6 +7,8 @@ import type { Manifest, Reference } from "./manifest.js";
 
 type TypeName = Pick<Reference, "apiVersion" | "kind">;
 
+export class UnknownKindError extends Error {}
+
 /** Resolves with undefined when the request fails with one of the statuses. */
 async function unless<T>(statuses: number[], request: Promise<T>): Promise<T | undefined> {
   try {
@@ -30,7 +32,7 @@ export class Objects {
     const known = (): ApiKind | undefined => this.#kinds.get(`${apiVersion} ${kind}`);
     if (!known()) await this.#discover(apiVersion);
     const found = known();
-    if (!found) throw new Error(`the cluster has no kind ${kind} in ${apiVersion}`);
+    if (!found) throw new UnknownKindError(`the cluster has no kind ${kind} in ${apiVersion}`);
     return found;
   }
 

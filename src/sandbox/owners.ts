@@ -13,11 +13,11 @@ interface Family {
   pods: [V1Pod, ...V1Pod[]];
 }
 
-export function controllerOf({ metadata }: Pick<V1Pod, "metadata">): V1OwnerReference | undefined {
+function controllerOf({ metadata }: Pick<V1Pod, "metadata">): V1OwnerReference | undefined {
   return metadata?.ownerReferences?.find(({ controller }) => controller) ?? metadata?.ownerReferences?.[0];
 }
 
-export function hasFinished(pod: V1Pod): boolean {
+function hasFinished(pod: V1Pod): boolean {
   return pod.status?.phase === "Succeeded" || pod.status?.phase === "Failed";
 }
 
@@ -75,6 +75,8 @@ function inventOwner(family: Family, deployments: V1Deployment[]): Manifest {
   const { owner, namespace, pods } = family;
   const id = createHash("sha256").update(`${owner.kind}/${owner.name}`).digest("hex").slice(0, 8);
   const matchLabels = { [ownerLabel]: id };
+  // A terminating pod's successor is among the others already.
+  const replicas = pods.filter((pod) => !pod.metadata?.deletionTimestamp).length;
   const manifest = (kind: string, name: string, spec: object, labels?: object): Manifest =>
     ({ apiVersion: "apps/v1", kind, metadata: { name, namespace, labels }, spec }) as Manifest;
 
@@ -87,24 +89,28 @@ function inventOwner(family: Family, deployments: V1Deployment[]): Manifest {
     const labels = { ...parent.template.metadata?.labels, "pod-template-hash": hash };
     const template = { ...parent.template, metadata: { ...parent.template.metadata, labels } };
     const selector = { matchLabels: { ...parent.selector.matchLabels, "pod-template-hash": hash } };
-    return manifest("ReplicaSet", owner.name, { replicas: pods.length, selector, template }, labels);
+    return manifest("ReplicaSet", owner.name, { replicas, selector, template }, labels);
   }
 
   for (const pod of pods) pod.metadata = { ...pod.metadata, labels: { ...pod.metadata?.labels, ...matchLabels } };
   const template = templateOf(pods);
   const common = { selector: { matchLabels }, template };
-  switch (owner.kind) {
-    case "StatefulSet":
-      return manifest(owner.kind, owner.name, { ...common, ...statefulSetSpec(family, template) });
-    case "DaemonSet":
-      // This is the controller's pin to one node.
-      delete template.spec?.affinity?.nodeAffinity;
-      return manifest(owner.kind, owner.name, common);
-    case "ReplicaSet":
-      return manifest(owner.kind, owner.name, { ...common, replicas: pods.length });
-    default:
-      return manifest("ReplicaSet", `${owner.name}-${id}`, { ...common, replicas: pods.length });
+  // A StatefulSet adopts only pods that are named after it.
+  if (
+    owner.kind === "StatefulSet" &&
+    pods.every((pod) => pod.metadata?.name?.match(/^(.*)-\d+$/)?.[1] === owner.name)
+  ) {
+    return manifest(owner.kind, owner.name, { ...common, ...statefulSetSpec(family, template) });
   }
+  if (owner.kind === "DaemonSet") {
+    // This is the controller's pin to one node.
+    delete template.spec?.affinity?.nodeAffinity;
+    return manifest(owner.kind, owner.name, common);
+  }
+  return manifest("ReplicaSet", owner.kind === "ReplicaSet" ? owner.name : `${owner.name}-${id}`, {
+    ...common,
+    replicas,
+  });
 }
 
 /** A copy of the objects, with an owner added for each set of running pods whose own is absent. */

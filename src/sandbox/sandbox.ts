@@ -25,6 +25,8 @@ export interface SandboxOptions {
 export interface Sandbox extends LocalCluster {
   redis: LocalRedis;
   standIns: StandIns;
+  /** Given to load, but the cluster has no definition of them. */
+  kindsLeftOut: string[];
   /** Starts `drover run` with these arguments besides the sandbox's addresses, and waits until it is ready. */
   addReplica(args: string[], onLine?: (line: string) => void): Promise<Replica>;
   close(): Promise<void>;
@@ -57,7 +59,7 @@ export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
     cloud.catalogue = options.catalogue;
     cloud.launches = options.launches ?? cloud.launches;
     cloud.launchDelayMs = options.launchDelayMs ?? cloud.launchDelayMs;
-    await standIns.load(options.objects);
+    const kindsLeftOut = await standIns.load(options.objects);
 
     if (options.catalogue && options.onBill) {
       const billing = new AbortController();
@@ -73,7 +75,7 @@ export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
       await waitUntilReady(replica);
       return replica;
     };
-    return { ...local, redis, standIns, addReplica, close };
+    return { ...local, redis, standIns, kindsLeftOut, addReplica, close };
   } catch (error) {
     await close();
     throw error;

@@ -15,8 +15,8 @@ import { TERMINATION_FINALIZER } from "./termination.js";
 export interface StandIns {
   kubelet: Kubelet;
   cloud: Cloud;
-  /** Loads while the stand-ins keep their hands off. */
-  load(objects: Loadable[]): Promise<void>;
+  /** Loads while the stand-ins keep their hands off. Resolves with the kinds that the cluster does not have. */
+  load(objects: Loadable[]): Promise<string[]>;
   stop(): Promise<void>;
 }
 

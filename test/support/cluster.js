@@ -60,7 +60,7 @@ export function useCluster({ keep = false, standIns: withStandIns = true, crds }
     /** Keeps status and placement, and invents the owners that pods name. An object that exists is patched. */
     async load(...inputs) {
       const loadables = await toLoadables(inputs);
-      await (standIns ? standIns.load(loadables) : load(local.objects, loadables));
+      return standIns ? standIns.load(loadables) : load(local.objects, loadables);
     },
 
     installCrds: () => load(local.objects, ownCrds),
