@@ -1,0 +1,67 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { Command } from "commander";
+import { command } from "./redis-pair.js";
+import { runTrial, wholeNumber, withCommonOptions } from "./trial.js";
+
+const SAMPLE_EVERY_MS = 2000;
+const MOST_GROWTH = 0.1;
+const MIB = 2 ** 20;
+
+const options = withCommonOptions(new Command("npm run soak --"))
+  .description("Runs replicas under churn, and checks that memory stays flat. See docs/reliability.md.")
+  .option("--minutes <number>", "how long to run", wholeNumber, 20)
+  .parse()
+  .opts();
+
+const figure = (text, name) => Number(new RegExp(`^${name}[ :](\\d+)`, "m").exec(text)[1]);
+
+async function sample({ replicas, redis }) {
+  const master = await redis.master();
+  // The whole of used_memory would include the standby's backlog, which fills up whatever we store.
+  const readings = { "Redis data, MiB": figure(await command(master, "INFO", "memory"), "used_memory_dataset") / MIB };
+  readings["Redis keys"] = await command(master, "DBSIZE");
+  for (const replica of replicas) {
+    const metrics = await (await replica.get("/metrics")).text();
+    readings[`${replica.name} heap, MiB`] = figure(metrics, "nodejs_heap_size_used_bytes") / MIB;
+    readings[`${replica.name} resident, MiB`] = figure(metrics, "process_resident_memory_bytes") / MIB;
+  }
+  return readings;
+}
+
+/** The least reading in each quarter: garbage comes and goes, but a leak raises the floor. */
+function floorsOf(samples, name) {
+  const quarter = (at) => samples.slice((at * samples.length) / 4, ((at + 1) * samples.length) / 4);
+  return [0, 1, 2, 3].map((at) => Math.min(...quarter(at).map((readings) => readings[name])));
+}
+
+async function soak(stage, say) {
+  const samples = [];
+  const end = Date.now() + options.minutes * 60_000;
+  const probe = async () => {
+    while (Date.now() < end) {
+      const slowest = Math.max(...Object.values(await stage.probes.measure()));
+      if (slowest === Infinity) stage.observer.report("work goes on", "a probe was never answered");
+    }
+  };
+  const probing = probe();
+  while (Date.now() < end) {
+    await sample(stage).then(
+      (readings) => samples.push(readings),
+      (error) => say(`no sample: ${error.message}`),
+    );
+    await sleep(SAMPLE_EVERY_MS);
+  }
+  await probing;
+
+  // The first half is left for threads to start, code to be compiled and the kept jobs to reach their limit.
+  const table = {};
+  for (const name of Object.keys(samples[0])) {
+    const floors = floorsOf(samples, name);
+    table[name] = Object.fromEntries(floors.map((floor, at) => [`quarter ${at + 1}`, +floor.toFixed(2)]));
+    const growth = floors[3] / floors[2] - 1;
+    if (growth > MOST_GROWTH) stage.observer.report("flat memory", `${name} grew by ${(100 * growth).toFixed(0)}%`);
+  }
+  console.table(table);
+}
+
+await runTrial({ ...options, mustSee: ["marks", "renders", "commands", "evictions", "nodesRemoved"] }, soak);
