@@ -60,6 +60,21 @@ export function toRenderInput(...layers: SourcedObject[][]): RenderInput {
   };
 }
 
+/** The cluster as it would be once `local` is applied, which leaves a pool its identity and its target. */
+export function overlay(cluster: SourcedObject[], local: SourcedObject[]): RenderInput {
+  const input = toRenderInput(cluster, local);
+  const livePools = checkKind(cluster, "MachineConfigPool", poolSchema);
+  const pools = input.pools.map((pool) => {
+    const live = livePools.find(({ metadata }) => metadata.name === pool.metadata.name);
+    if (!live) return pool;
+    return {
+      metadata: { ...pool.metadata, uid: live.metadata.uid },
+      spec: { ...pool.spec, configuration: live.spec?.configuration },
+    };
+  });
+  return { ...input, pools };
+}
+
 function checkKind<T extends Named>(layer: SourcedObject[], kind: string, schema: v.GenericSchema<unknown, T>): T[] {
   const seen = new Map<string, { checked: T; source: string }>();
   for (const { object, source } of layer) {

@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import type { Fault } from "./fault.js";
-import { entriesOf } from "./ignition/merge.js";
+import { entriesOf } from "./ignition/entries.js";
 import { parseIgnition } from "./ignition/parse.js";
 import type { IgnitionFault } from "./ignition/place.js";
 import type { Ignition } from "./ignition/version-3.js";

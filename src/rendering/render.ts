@@ -53,12 +53,11 @@ export function renderPool(pool: Pool, input: RenderInput): Rendering {
   const current = currentConfigOf(pool, input);
   const { spec, defaults, layers } = assembly;
   const lacksRunc = spec.osImageURL === defaults.osImageURL && /^(?:rhel|centos)-10$/.test(defaults.stream ?? "");
-  const waivers = input.operatorSettings?.spec?.irreconcilableValidationOverrides?.storage ?? [];
   const faults = [
     ...poolFaults(pool, assembly, config),
     // The operator parses its own result again only on the way to one of the next two checks.
     ...(current || lacksRunc ? mergedFaults(assembly) : []),
-    ...(current ? updateFaults(assembly, current, waivers) : []),
+    ...(current ? updateFaults(assembly, current, input) : []),
     ...(lacksRunc ? runtimeFaults(assembly) : []),
   ];
   return faults.length > 0 ? { pool: pool.metadata.name, faults } : { pool: pool.metadata.name, config, layers };

@@ -1,10 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Assembly } from "./assemble.js";
 import type { Fault } from "./fault.js";
-import { entriesOf, normalize, type DeclaredEntry } from "./ignition/merge.js";
+import { entriesOf, type DeclaredEntry } from "./ignition/entries.js";
+import { normalize } from "./ignition/merge.js";
 import { Place } from "./ignition/place.js";
 import { validateIgnition } from "./ignition/validate.js";
 import { LATEST, type User } from "./ignition/version-3.js";
+import type { RenderInput } from "./input.js";
 import { authorsAmong, inConfigs, namesOf, readLayer, type Layer } from "./layer.js";
 import type { MachineConfig } from "./objects.js";
 import { quoteIfNeeded } from "./quote.js";
@@ -34,7 +36,12 @@ export function mergedFaults({ spec, layers }: Assembly): Fault[] {
 }
 
 /** Why nodes that run `current` could not be brought to the new config. */
-export function updateFaults({ spec, layers }: Assembly, current: MachineConfig, waivers: string[]): Fault[] {
+export function updateFaults(
+  { spec, layers }: Pick<Assembly, "spec" | "layers">,
+  current: MachineConfig,
+  { operatorSettings }: RenderInput,
+): Fault[] {
+  const waivers = operatorSettings?.spec?.irreconcilableValidationOverrides?.storage ?? [];
   const old = readCurrent(current);
   if (Array.isArray(old)) return old;
   const before = entriesOf(normalize(old.spec.config ?? {}));
@@ -78,7 +85,7 @@ export function updateFaults({ spec, layers }: Assembly, current: MachineConfig,
 }
 
 /** Only the Ignition of a rendered config is checked again: it may well hold an extension that nothing checked. */
-function readCurrent({ metadata, spec }: MachineConfig): Layer | Fault[] {
+export function readCurrent({ metadata, spec }: MachineConfig): Layer | Fault[] {
   const { config, fips } = (spec ?? {}) as { config?: unknown; fips?: unknown };
   const read = readLayer({ metadata, spec: { config: config ?? {}, fips } });
   if (!Array.isArray(read)) return read;

@@ -1,4 +1,4 @@
-import { entryId, type Entry, type ListShape, type ObjectShape, type Shape } from "./shape.js";
+import { itemsOf, type Entry, type ListShape, type ObjectShape, type Shape } from "./shape.js";
 import { ignitionShape, LATEST, type File, type Ignition } from "./version-3.js";
 
 /**
@@ -70,34 +70,4 @@ function groupByKey(parent: ObjectShape, name: string, shape: ListShape, layers:
     }
   }
   return [...groups.values()];
-}
-
-function itemsOf(layer: Entry, name: string): unknown[] {
-  return (layer[name] as unknown[] | undefined) ?? [];
-}
-
-export interface DeclaredEntry {
-  /** The same for all entries that merge with or displace each other: `path:/etc/motd`, `units:crio.service`, `proxy`. */
-  id: string;
-  /** Such as `storage.files`. */
-  field: string;
-  key?: string;
-  showKey: boolean;
-  value: unknown;
-}
-
-/** What a config declares: each entry of its sections' lists, and each of their other fields whole. */
-export function entriesOf(config: Ignition): DeclaredEntry[] {
-  return ignitionShape.fields.flatMap(([sectionName, sectionShape]) => {
-    const section = (config as Record<string, Entry | undefined>)[sectionName] ?? {};
-    return (sectionShape as ObjectShape).fields.flatMap(([name, shape]): DeclaredEntry[] => {
-      const field = `${sectionName}.${name}`;
-      if (section[name] === undefined) return [];
-      if (shape.kind !== "list") return [{ id: name, field, showKey: false, value: section[name] }];
-      return itemsOf(section, name).map((value) => {
-        const key = shape.key!(value);
-        return { id: entryId(name, shape, key), field, key, showKey: shape.showKey ?? false, value };
-      });
-    });
-  });
 }

@@ -69,3 +69,7 @@ export function since<S extends Shape>(version: Version, shape: S): S {
 export function entryId(name: string, shape: ListShape, key: string): string {
   return `${shape.space ?? name}:${key}`;
 }
+
+export function itemsOf(parent: Entry, name: string): unknown[] {
+  return (parent[name] as unknown[] | undefined) ?? [];
+}

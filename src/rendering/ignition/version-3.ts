@@ -101,12 +101,13 @@ const group = object({
   system: boolean,
 });
 
+export const dropinShape = object({ name: requiredString, contents: string });
 const unit = object({
   name: requiredString,
   enabled: boolean,
   mask: boolean,
   contents: string,
-  dropins: list(object({ name: requiredString, contents: string }), byName),
+  dropins: list(dropinShape, byName),
 });
 
 const kernelArguments = list(string, { ...byValue, space: "kernelArgument" });

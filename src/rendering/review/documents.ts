@@ -1,0 +1,87 @@
+import { isUtf8 } from "node:buffer";
+import type { RenderedSpec } from "../assemble.js";
+import { ContentsReader } from "../ignition/contents.js";
+import { leavesOf, type Leaf } from "../ignition/entries.js";
+import { octal } from "../ignition/validate-files.js";
+import type { File, Resource } from "../ignition/version-3.js";
+import { itemsIn, type Item } from "./items.js";
+import { isSecretFile, maskLine, maskSetting } from "./secrets.js";
+
+/** One part of a rendered config, as text to compare. */
+export interface Document {
+  text: string;
+  /** Why the text is not for showing. It still tells whether two documents differ. */
+  opaque?: string;
+  secret?: boolean;
+  mask: (line: string) => string;
+}
+
+type Titled = [title: string, document: Document];
+
+/** A rendered spec as a person reads it, by title: files decoded, and each entry's other settings a line each. */
+export function documentsOf(spec: Partial<RenderedSpec>): Map<string, Document> {
+  const { config, kernelArguments = [], extensions = [], kernelType, fips } = spec;
+  const { osImageURL, baseOSExtensionsContainerImage } = spec;
+  const stated = (values: object): string[] =>
+    Object.entries(values).flatMap(([key, value]) => (value ? `${key}: ${value}` : []));
+  const lists = {
+    images: stated({ osImageURL, baseOSExtensionsContainerImage }),
+    kernel: stated({ kernelType: kernelType !== "default" && kernelType, fips }),
+    "kernel arguments": kernelArguments,
+    extensions,
+  };
+  const reader = new ContentsReader();
+  return new Map([
+    ...Object.entries(lists)
+      .filter(([, lines]) => lines.length > 0)
+      .map(([title, lines]): Titled => [title, { text: `${lines.join("\n")}\n`, mask: maskLine }]),
+    ...itemsIn(config).flatMap((item) => documentsOfItem(item, reader)),
+  ]);
+}
+
+function documentsOfItem(item: Item, reader: ContentsReader): Titled[] {
+  const title = item.key === undefined ? item.kind : `${item.kind} ${item.key}`;
+  const bodies: Titled[] = [];
+  if (item.kind === "file") {
+    const { path, contents, append = [] } = item.value as File;
+    [contents, ...append].forEach((part, index) => {
+      if (isInline(part?.source))
+        bodies.push([index ? `${title} (append ${index})` : title, decode(path, part!, reader)]);
+    });
+  } else if (item.field === "systemd.units") {
+    const { contents } = item.value as { contents?: string };
+    if (contents !== undefined)
+      bodies.push([title, { text: contents, secret: isSecretFile("", contents), mask: maskLine }]);
+  }
+
+  const isInBody = ({ path, value }: Leaf): boolean =>
+    path === "contents" || (item.kind === "file" && path.endsWith(".source") && isInline(value));
+  const isKey = ({ path, value }: Leaf): boolean =>
+    /^(?:name|path|device)$/.test(path) && (value === item.key || item.kind === "drop-in");
+  const lines = leavesOf(item)
+    .filter((leaf) => !isInBody(leaf) && !isKey(leaf))
+    .map(
+      ({ path, value }) => `${path || "value"}: ${path === "mode" ? octal(value as number) : JSON.stringify(value)}\n`,
+    );
+  if (lines.length === 0 && bodies.length > 0) return bodies;
+  const mayHaveBody = item.kind === "file" || item.field === "systemd.units";
+  return [...bodies, [mayHaveBody ? `${title} (settings)` : title, { text: lines.join(""), mask: maskSetting }]];
+}
+
+function isInline(source: unknown): boolean {
+  return typeof source === "string" && (source === "" || source.startsWith("data:"));
+}
+
+function decode(path: string, resource: Resource, reader: ContentsReader): Document {
+  const read = reader.read(resource);
+  if ("unreadable" in read) return { text: resource.source!, opaque: `it ${read.unreadable}`, mask: maskLine };
+  if (!isUtf8(read.bytes) || read.bytes.includes(0)) {
+    return {
+      text: read.bytes.toString("base64"),
+      opaque: `it is binary, of ${read.bytes.length} bytes`,
+      mask: maskLine,
+    };
+  }
+  const text = read.bytes.toString();
+  return { text, secret: isSecretFile(path, text), mask: maskLine };
+}
