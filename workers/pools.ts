@@ -5,6 +5,7 @@ import type { Pool } from "./replica.js";
 export const POOLS: Partial<Record<PoolName, () => Promise<Pool>>> = {
   watcher: () => import("./watcher.js"),
   marking: () => import("./marking.js"),
+  rendering: () => import("./rendering.js"),
   consolidation: () => import("./consolidation.js"),
   "single-node": () => import("./single-node.js"),
   "multi-node": () => import("./multi-node.js"),

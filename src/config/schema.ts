@@ -202,6 +202,24 @@ const rendering = {
     default: "30s",
     shared: true,
   },
+  renderCleanUp: {
+    doc: "delete rendered configs that drover made and nothing uses: off, dry-run or on",
+    format: oneOf("off", "dry-run", "on"),
+    default: "off",
+    shared: true,
+  },
+  renderCleanUpGrace: {
+    doc: "how long a rendered config must have been unused before it is deleted",
+    format: duration("1s", "8760h"),
+    default: "24h",
+    shared: true,
+  },
+  renderCleanUpKeep: {
+    doc: "newest rendered configs of each pool that are never deleted",
+    format: integer(0, 1000),
+    default: "3",
+    shared: true,
+  },
 } satisfies Group;
 
 const passes = {
