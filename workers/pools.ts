@@ -9,4 +9,5 @@ export const POOLS: Partial<Record<PoolName, () => Promise<Pool>>> = {
   consolidation: () => import("./consolidation.js"),
   "single-node": () => import("./single-node.js"),
   "multi-node": () => import("./multi-node.js"),
+  disruption: () => import("./disruption.js"),
 };

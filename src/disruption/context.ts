@@ -1,4 +1,5 @@
 import type { Catalogue } from "../catalogue/catalogue.js";
+import type { Node } from "../cluster/node.js";
 import type { PlannerSettings } from "../consolidation/settings.js";
 import type { Settings } from "../config/schema.js";
 import type { KubeClient } from "../kube/client.js";
@@ -19,7 +20,8 @@ export interface Context {
   kube: KubeClient;
   limits: Limits;
   planner: PlannerSettings;
-  catalogue: () => Promise<Catalogue | undefined>;
+  /** The nodes tell the real room on their types. Prices need none. */
+  catalogue: (nodes: Node[]) => Promise<Catalogue | undefined>;
   now: () => Date;
 }
 

@@ -22,10 +22,9 @@ const eviction = v.object({
       ownerUid: v.string(),
       /** Narrows the list in which to look for them. */
       labels: v.record(v.string(), v.string()),
-      /** How many were on nodes, this pod included. */
-      bound: count,
-      /** How many were already waiting for a node. */
-      waiting: count,
+      /** When the newest was created, and how the uids of that second's pods begin. Any other from then on is new. */
+      newestAt: time,
+      newest: v.array(v.string()),
     }),
   ),
   evicted: v.boolean(),

@@ -5,7 +5,7 @@ import type { NodePool } from "../cluster/node-pool.js";
 import type { Node } from "../cluster/node.js";
 import type { Pod } from "../cluster/pod.js";
 import { NODE_POOL_LABEL } from "../cluster/labels.js";
-import type { KubeClient } from "../kube/client.js";
+import { type KubeClient, unlessMissing } from "../kube/client.js";
 import { KINDS } from "../kube/kinds.js";
 
 export const getNode = (kube: KubeClient, name: string): Promise<Node | undefined> =>
@@ -42,4 +42,9 @@ export async function readSurroundings(kube: KubeClient, pools: string[], nodes:
     ...nodes.map((node) => podsOn(kube, node)),
   ]);
   return checkCluster(lists.flat());
+}
+
+/** Without Karpenter's CRDs there are none. */
+export async function readPools(kube: KubeClient): Promise<Pick<Cluster, "nodePools" | "malformed">> {
+  return checkCluster((await unlessMissing(kube.list<object>({ kind: KINDS.NodePool }))) ?? []);
 }

@@ -1,0 +1,32 @@
+// The merge patches that hand a NodePool over and back. drover prints them, and never edits a NodePool itself.
+import { type Consent, consentOf, DEFAULT_BUDGET, isLock, isLocked, LOCK } from "../cluster/hand-over.js";
+import { CONSOLIDATION_ANNOTATION } from "../cluster/labels.js";
+import type { NodePool, PoolBudget } from "../cluster/node-pool.js";
+
+function patchOf(consent: Consent | null, budgets?: PoolBudget[]): object {
+  return {
+    metadata: { annotations: { [CONSOLIDATION_ANNOTATION]: consent } },
+    ...(budgets && { spec: { disruption: { budgets } } }),
+  };
+}
+
+/** The lock alone would displace Karpenter's default, and leave drift without a limit. */
+const orDefault = (budgets: PoolBudget[]): PoolBudget[] => (budgets.length > 0 ? budgets : [DEFAULT_BUDGET]);
+
+function withoutLock(pool: NodePool): PoolBudget[] {
+  const budgets = pool.spec.disruption?.budgets ?? [];
+  const lock = budgets.find(isLock);
+  return budgets.filter((budget) => budget !== lock);
+}
+
+/** Observing leaves the budgets, and so Karpenter, as they are. Applying it twice changes nothing more. */
+export function adoptionPatch(pool: NodePool, consent: "observe" | "enabled"): object {
+  return patchOf(consent, consent === "enabled" ? [...orDefault(withoutLock(pool)), LOCK] : undefined);
+}
+
+/** Undefined for a pool that is not annotated: a zero budget there may be its operator's own. */
+export function releasePatch(pool: NodePool): object | undefined {
+  if (pool.metadata.annotations?.[CONSOLIDATION_ANNOTATION] === undefined) return undefined;
+  const locked = consentOf(pool) !== "none" && isLocked(pool);
+  return patchOf(null, locked ? orDefault(withoutLock(pool)) : undefined);
+}

@@ -1,0 +1,47 @@
+// The part of `Evicting` between one pod's eviction and the next.
+import { formatDuration } from "../../cluster/duration.js";
+import { REPLACEMENT_FOR_ANNOTATION } from "../../cluster/labels.js";
+import { abort, type Outcome, type Turn } from "../context.js";
+import { destinationOf } from "../guards.js";
+import type { Entry, Eviction } from "../ledger-format.js";
+import { getNode, getPod } from "../reads.js";
+import { priceIn } from "../savings.js";
+import { findSuccessor } from "../successors.js";
+
+const onward = ({ moves }: Entry): Partial<Entry> => ({ eviction: undefined, moves: moves.slice(1) });
+
+async function landed(turn: Turn, pod: string, nodes: string[]): Promise<Outcome> {
+  const { kube, entry } = turn;
+  const planned = entry.moves[0]!.to;
+  const destination = (await destinationOf(turn, planned))?.metadata.name;
+  const node = nodes.find((name) => name === destination) ?? nodes[0]!;
+  const asPlanned = node === destination;
+  const record = onward(entry);
+  const found = asPlanned || node in entry.launched ? undefined : await getNode(kube, node);
+  const isNew = found && Date.parse(found.metadata.creationTimestamp!) > Date.parse(entry.admittedAt);
+  if (isNew && !found.metadata.annotations?.[REPLACEMENT_FOR_ANNOTATION]) {
+    record.launched = { ...entry.launched, [node]: priceIn(await turn.catalogue([]), found) };
+  }
+  return { record, landing: { pod, planned, node, asPlanned } };
+}
+
+export async function awaitSuccessor(turn: Turn, eviction: Eviction): Promise<Outcome> {
+  const { kube, entry, limits, stalledMs, now } = turn;
+  const { pod, uid, siblings, goneAt } = eviction;
+  if (!siblings) return { record: onward(entry) };
+  const successor = await findSuccessor(kube, pod.split("/")[0]!, siblings);
+  if (successor.state === "bound") return landed(turn, pod, successor.nodes);
+
+  // Until the pod has gone it keeps its room, and a StatefulSet makes no other.
+  if (!goneAt) {
+    if ((await getPod(kube, pod))?.metadata.uid !== uid) {
+      return { record: { eviction: { ...eviction, goneAt: now().toISOString() } } };
+    }
+    if (stalledMs < limits.evictionTimeout) return { wait: `${pod} is terminating` };
+  } else if (now().getTime() - Date.parse(goneAt) < limits.successorTimeout) {
+    return { wait: `the successor of ${pod} has no node yet` };
+  }
+  if (successor.state === "absent") return { record: onward(entry) };
+  const limit = formatDuration(goneAt ? limits.successorTimeout : limits.evictionTimeout);
+  return abort("PodStranded", `the successor of ${pod} has found no node in ${limit}`);
+}

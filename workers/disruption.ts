@@ -1,0 +1,34 @@
+import { plannerSettingsOf } from "../src/config/planner-settings.js";
+import { Account } from "../src/disruption/account.js";
+import { disruptionHandler } from "../src/disruption/handler.js";
+import { RESYNC_KEYS } from "../src/disruption/keys.js";
+import { DisruptionMetrics } from "../src/disruption/metrics.js";
+import { Proposals } from "../src/disruption/proposals.js";
+import { PASS_KEY } from "../src/pass/keys.js";
+import type { Replica } from "./replica.js";
+
+export function start({ settings, kube, prices, events, metrics, store, actors, queues }: Replica): void {
+  const wake = (key: string): void => queues.disruption.wake(key);
+  const handler = disruptionHandler({
+    context: {
+      kube,
+      limits: settings,
+      planner: plannerSettingsOf(settings),
+      catalogue: (nodes) => prices.catalogue(nodes),
+      now: () => new Date(),
+    },
+    proposals: new Proposals(store, settings.validationDelay),
+    account: new Account(events, new DisruptionMetrics(metrics)),
+    dryRun: settings.dryRun,
+    wake,
+    replan: () => queues.consolidation.wake(PASS_KEY),
+  });
+  queues.disruption.serve(
+    { concurrency: settings.disruptionConcurrency, timeoutMs: settings.disruptionTimeout },
+    handler,
+  );
+
+  // A command in flight must go on even while no replica is watching.
+  actors.onResync(() => RESYNC_KEYS.forEach(wake));
+  RESYNC_KEYS.forEach(wake);
+}
