@@ -1,11 +1,14 @@
 import { readFileSync } from "node:fs";
 import { Command, CommanderError } from "commander";
 import { InputError } from "../cluster/input-error.js";
+import { registerAdopt } from "./adopt.js";
 import { registerConfig } from "./config.js";
 import { registerPlan } from "./plan.js";
+import { registerRelease } from "./release.js";
 import { registerRender } from "./render.js";
 import { registerRun } from "./run.js";
 import { registerSandbox } from "./sandbox.js";
+import { registerStatus } from "./status.js";
 
 const BAD_INPUT = 2;
 const FAILURE = 1;
@@ -17,6 +20,9 @@ function createProgram(): Command {
 
   registerPlan(program);
   registerRun(program);
+  registerAdopt(program);
+  registerStatus(program);
+  registerRelease(program);
   registerRender(program);
   registerSandbox(program);
   registerConfig(program);

@@ -1,0 +1,67 @@
+import type { Command } from "commander";
+import { KUBERNETES_KEYS, type Settings } from "../config/schema.js";
+import type { KubeClient } from "../kube/client.js";
+import { kubectlPatch, type PatchFormat, patchFormatOption } from "./pool-patch.js";
+import { addSettingOptions, settingsOf } from "./setting-options.js";
+
+async function cleanUp(kube: KubeClient, settings: Settings): Promise<void> {
+  if (settings.dryRun) return console.error("This is a dry run, so nothing was removed.");
+  const { DEFAULT_PLANNER_SETTINGS: planner } = await import("../consolidation/settings.js");
+  const { release } = await import("../disruption/release.js");
+  const context = {
+    kube,
+    limits: settings,
+    planner,
+    catalogue: () => Promise.resolve(undefined),
+    now: () => new Date(),
+  };
+  await release(context, (line) => console.error(line));
+}
+
+/** By the name of the pool. */
+async function handBackPatches(kube: KubeClient): Promise<Map<string, object>> {
+  const { isLocked } = await import("../cluster/hand-over.js");
+  const { releasePatch } = await import("../disruption/pool-patches.js");
+  const { readPools } = await import("../disruption/reads.js");
+  const { nodePools, malformed } = await readPools(kube);
+  for (const { name } of malformed) console.error(`NodePool ${name} cannot be read, so it has no patch.`);
+  const patches = new Map<string, object>();
+  for (const pool of nodePools) {
+    const { name } = pool.metadata;
+    const patch = releasePatch(pool);
+    if (patch) patches.set(name, patch);
+    else if (isLocked(pool)) {
+      console.error(
+        `NodePool ${name} is not annotated, but a zero budget stops Karpenter. If it was drover's, remove it.`,
+      );
+    }
+  }
+  return patches;
+}
+
+async function release({ output }: { output: PatchFormat }, command: Command): Promise<void> {
+  const settings = await settingsOf(command);
+  const { kubeOptionsOf } = await import("../config/kube-options.js");
+  const kube = (await import("../kube/connect.js")).connectKube(kubeOptionsOf(settings));
+  const patches = await cleanUp(kube, settings)
+    .then(() => handBackPatches(kube))
+    .finally(() => kube.close());
+
+  if (output === "json") console.log(JSON.stringify(Object.fromEntries(patches), null, 2));
+  else for (const [pool, patch] of patches) console.log(kubectlPatch(pool, patch, command.opts()));
+  console.error(
+    patches.size === 0
+      ? "No NodePool is annotated for drover."
+      : "Apply each patch to hand its pool back. Until then, a replica that is still running carries on in it.",
+  );
+}
+
+export function registerRelease(program: Command): void {
+  const command = program
+    .command("release")
+    .description(
+      "abort commands, remove what drover wrote, and print the patches that hand NodePools back; needs no Redis",
+    )
+    .addOption(patchFormatOption());
+  addSettingOptions(command, [...KUBERNETES_KEYS, "dryRun"]).action(release);
+}

@@ -1,0 +1,25 @@
+import { type Command, Option } from "commander";
+import { KUBERNETES_KEYS } from "../config/schema.js";
+import { addSettingOptions, settingsOf } from "./setting-options.js";
+
+async function status({ output }: { output: "table" | "json" }, command: Command): Promise<void> {
+  const settings = await settingsOf(command);
+  const { kubeOptionsOf } = await import("../config/kube-options.js");
+  const { stillAvoided } = await import("../disruption/avoidance.js");
+  const { readLedger } = await import("../disruption/ledger.js");
+  const kube = (await import("../kube/connect.js")).connectKube(kubeOptionsOf(settings));
+  const ledger = await readLedger(kube).finally(() => kube.close());
+
+  const now = new Date();
+  const state = { commands: ledger.commands, avoided: stillAvoided(ledger.avoided, now) };
+  if (output === "json") console.log(JSON.stringify(state, null, 2));
+  else console.log((await import("./status-table.js")).statusTable(state, now));
+}
+
+export function registerStatus(program: Command): void {
+  const command = program
+    .command("status")
+    .description("list the commands in flight and the offerings that are being avoided; needs no Redis")
+    .addOption(new Option("-o, --output <format>", "output format").choices(["table", "json"]).default("table"));
+  addSettingOptions(command, KUBERNETES_KEYS).action(status);
+}
