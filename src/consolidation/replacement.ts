@@ -60,12 +60,14 @@ function prospectOf(model: Model, host: Host, landings: Landing[], launched: Hos
 /** The chosen type, then those that the cloud may fall back on. A cheaper one would be launched in its place. */
 function requestedSizes(chosen: LaunchOption, passing: LaunchOption[], dearest: number, most: number): Size[] {
   const { zone, capacityType, price } = chosen.offering;
+  // So might one of equal price, which is therefore asked for only where minValues may need it.
+  const least = chosen.size.pool.minValues.length > 0 ? price : price + PRICE_EPSILON;
   const fallbacks = passing.filter(
     ({ offering, poolLabels }) =>
       offering.zone === zone &&
       offering.capacityType === capacityType &&
       poolLabels === chosen.poolLabels &&
-      offering.price > price &&
+      offering.price >= least &&
       offering.price < dearest - PRICE_EPSILON,
   );
   const sizes = sizesOf([chosen, ...fallbacks]);
