@@ -1,0 +1,104 @@
+import assert from "node:assert/strict";
+import { HOSTNAME, node, nodePool, pod, requirement, ZONE } from "../support/objects.js";
+import { fits } from "../support/placement.js";
+import { planOf, verdictOn } from "../support/planning.js";
+
+const claim = (name, spec) => ({
+  apiVersion: "v1",
+  kind: "PersistentVolumeClaim",
+  metadata: { name, namespace: "default" },
+  spec,
+});
+const using = (name, ...claims) =>
+  pod(name, { volumes: claims.map((claimName) => ({ name: claimName, persistentVolumeClaim: { claimName } })) });
+
+function boundClaim(name, { driver = "disks.test", terms = [], ...source } = {}) {
+  const nodeAffinity =
+    terms.length > 0
+      ? { required: { nodeSelectorTerms: terms.map((term) => ({ matchExpressions: [term] })) } }
+      : undefined;
+  const spec = { csi: { driver }, nodeAffinity, ...source };
+  return [
+    claim(name, { volumeName: `pv-${name}` }),
+    { apiVersion: "v1", kind: "PersistentVolume", metadata: { name: `pv-${name}` }, spec },
+  ];
+}
+
+describe("volumes", () => {
+  const inZones = (...zones) => ({ terms: zones.map((zone) => requirement(ZONE, "In", zone)) });
+  const zonesFor = (mover, objects) =>
+    ["a", "b", "c"].filter((zone) => fits(mover, [objects, node("b", [], { zone })]));
+
+  it("keeps a pod to any term of its volume's node affinity", () => {
+    assert.deepEqual(zonesFor(using("db", "data"), boundClaim("data", inZones("a", "c"))), ["a", "c"]);
+  });
+
+  it("keeps it to where all its volumes reach", () => {
+    const claims = [boundClaim("data", inZones("a", "b")), boundClaim("logs", inZones("b", "c"))];
+    assert.deepEqual(zonesFor(using("db", "data", "logs"), claims), ["b"]);
+  });
+
+  it("follows the StorageClass only while the claim is unbound", () => {
+    const allowedTopologies = [{ matchLabelExpressions: [{ key: ZONE, values: ["b", "c"] }] }];
+    const storageClass = {
+      apiVersion: "storage.k8s.io/v1",
+      kind: "StorageClass",
+      metadata: { name: "fast" },
+      allowedTopologies,
+    };
+    const [, volume] = boundClaim("data");
+    const zonesWith = (volumeName) =>
+      zonesFor(using("db", "data"), [storageClass, volume, claim("data", { storageClassName: "fast", volumeName })]);
+    assert.deepEqual(
+      [zonesWith(undefined), zonesWith("pv-data")],
+      [
+        ["b", "c"],
+        ["a", "b", "c"],
+      ],
+    );
+  });
+
+  it("finds the claim of an ephemeral volume by the pod's name", () => {
+    const mover = pod("db", { volumes: [{ name: "scratch", ephemeral: {} }] });
+    assert.deepEqual(zonesFor(mover, boundClaim("db-scratch", inZones("c"))), ["c"]);
+  });
+
+  it("launches a replacement in the volume's zone", () => {
+    const [command] = planOf([
+      nodePool(),
+      boundClaim("data", inZones("b")),
+      node("a", [using("db", "data")], { zone: "b" }),
+    ]).commands;
+    assert.equal(command.replacements[0].zone, "b");
+  });
+
+  it("counts distinct claims of each driver against the CSINode's limit", () => {
+    const drivers = [{ name: "disks.test", allocatable: { count: 2 } }];
+    const limited = [
+      { apiVersion: "storage.k8s.io/v1", kind: "CSINode", metadata: { name: "b" }, spec: { drivers } },
+      node("b", [using("one", "held"), using("two", "held")]),
+      ["held", "x", "y"].map((name) => boundClaim(name)),
+      boundClaim("share", { driver: "files.test" }),
+    ];
+    assert.equal(fits(using("db", "x", "held", "share"), limited), true);
+    assert.equal(fits(using("db", "x", "y"), limited), false);
+    assert.equal(fits([using("db", "x"), using("cache", "y")], limited), false);
+  });
+
+  it("pins a pod to the host of its local or hostPath volume", () => {
+    for (const source of [{ local: { path: "/data" } }, { hostPath: { path: "/data" } }]) {
+      const local = boundClaim("data", { terms: [requirement(HOSTNAME, "In", "a")], csi: undefined, ...source });
+      const { reason, message } = verdictOn("a", [nodePool(), local, node("a", [using("db", "data")]), node("b")]);
+      assert.equal(reason, "PodsUnschedulable");
+      assert.match(message, /default\/db => .*volume default\/data/);
+    }
+  });
+
+  it("keeps the node, and says why, where a claim or its volume is missing", () => {
+    for (const objects of [[], [claim("data", { volumeName: "lost" })]]) {
+      const { reason, message } = verdictOn("a", [nodePool(), objects, node("a", [using("db", "data")]), node("b")]);
+      assert.equal(reason, "PodsUnschedulable");
+      assert.match(message, /not found/);
+    }
+  });
+});
