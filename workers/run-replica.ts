@@ -67,7 +67,7 @@ export async function runReplica(settings: Settings, stopping: AbortSignal): Pro
       stopping,
       readiness,
     };
-    http.attach({ store, queues: actors.queues });
+    http.attach({ store, kube, queues: actors.queues });
     for (const name of settings.pools) await (await POOLS[name]?.())?.start(replica);
     await actors.start();
     readiness(() => replica.actors.fault);

@@ -3,6 +3,7 @@ import { Command, CommanderError } from "commander";
 import { InputError } from "../cluster/input-error.js";
 import { registerAdopt } from "./adopt.js";
 import { registerConfig } from "./config.js";
+import { registerDoctor } from "./doctor.js";
 import { registerPlan } from "./plan.js";
 import { registerRelease } from "./release.js";
 import { registerRender } from "./render.js";
@@ -25,6 +26,7 @@ function createProgram(): Command {
   registerRelease(program);
   registerRender(program);
   registerSandbox(program);
+  registerDoctor(program);
   registerConfig(program);
 
   return program;

@@ -91,10 +91,10 @@ function explainCandidate(scene: Scene, plan: Plan, candidate: Candidate): Expla
   };
 }
 
-/** Plans one round, after which each answer is cheap. A node is named by its Node or its NodeClaim. */
-export function explainer(input: PlanInput): (name: string) => Explanation {
+/** Plans one round, unless it is given, after which each answer is cheap. A node is named by its Node or its NodeClaim. */
+export function explainer(input: PlanInput, planned?: Plan): (name: string) => Explanation {
   const round = new Round(input);
-  const { plan } = runRound(round);
+  const plan = planned ?? runRound(round).plan;
   const { scene } = round;
   return (name) => {
     const candidate = scene.candidate(name) ?? scene.candidates.find(({ claim }) => claim.metadata.name === name);

@@ -5,8 +5,11 @@ import type { Registry } from "prom-client";
 import { liveReplicas } from "../actors/roster.js";
 import type { Store } from "../actors/store.js";
 import type { Settings } from "../config/schema.js";
+import type { KubeClient } from "../kube/client.js";
 import { refuseOpenListener, requirePassword } from "./access.js";
+import { Analyst } from "./analyst.js";
 import { mountBoard } from "./board.js";
+import { addPageRoutes, type PageSources } from "./page-routes.js";
 
 export interface HttpOptions {
   settings: Settings;
@@ -19,6 +22,7 @@ export interface HttpOptions {
 /** What the routes read, once the replica has reached it. */
 export interface Backend {
   store: Store;
+  kube: KubeClient;
   queues: Queue[];
 }
 
@@ -32,8 +36,8 @@ export interface HttpServer {
 export async function startHttp({ settings, log, metrics, faults }: HttpOptions): Promise<HttpServer> {
   refuseOpenListener(settings);
   const app = fastify({ forceCloseConnections: true, requestTimeout: 30_000 });
-  let attached: Backend | undefined;
-  const backend = (): Backend => {
+  let attached: PageSources | undefined;
+  const backend = (): PageSources => {
     if (attached?.store.redis.status === "ready") return attached;
     throw Object.assign(new Error("not connected to Redis"), { statusCode: 503 });
   };
@@ -50,14 +54,17 @@ export async function startHttp({ settings, log, metrics, faults }: HttpOptions)
   });
   app.get("/metrics", async (_request, reply) => reply.type(metrics.contentType).send(await metrics.metrics()));
   app.get("/api/replicas", () => liveReplicas(backend().store));
+  addPageRoutes(app, backend, settings.dryRun);
   const showQueues = await mountBoard(app, settings.boardWritable);
 
   return {
     url: await app.listen({ host: settings.httpHost, port: settings.httpPort }),
-    attach(reached) {
-      attached = reached;
-      showQueues(reached.queues);
+    attach({ store, kube, queues }) {
+      attached = { store, kube, analyst: new Analyst(store, log) };
+      showQueues(queues);
     },
-    close: () => app.close(),
+    async close() {
+      await Promise.all([app.close(), attached?.analyst.close()]);
+    },
   };
 }

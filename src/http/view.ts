@@ -1,8 +1,9 @@
 import type { ReplicaRecord } from "../actors/roster.js";
-import type { Cluster } from "../cluster/cluster.js";
-import { type Consent, consentOf, isLocked } from "../cluster/hand-over.js";
+import type { Consent } from "../cluster/hand-over.js";
 import type { Explanation } from "../consolidation/explanation.js";
 import type { Plan } from "../consolidation/plan.js";
+import type { Entry } from "../disruption/ledger-format.js";
+import type { PoolOutcome } from "../rendering/live/outcomes.js";
 
 export interface NodePoolView {
   name: string;
@@ -16,20 +17,11 @@ export interface PlanView {
   nodePools: NodePoolView[];
 }
 
-export interface CommandView {
-  id: string;
-  step: string;
-  nodes: string[];
-  /** Instance types. */
-  replacements: string[];
-  since: string;
-}
-
-export interface MachineConfigPoolView {
-  name: string;
-  renderedConfig: string | null;
-  failed: boolean;
-  message: string;
+/** Where consolidation ends, were it to go on round after round. */
+export interface Reach {
+  cost: number | null;
+  nodes: number;
+  rounds: number;
 }
 
 /** One source that cannot be read must not blank the rest of the page. */
@@ -38,18 +30,20 @@ export type Reading<Item> = { items: Item[] } | { error: string };
 /** What only a running replica knows. */
 export interface Activity {
   dryRun: boolean;
-  inFlight: Reading<CommandView>;
-  machineConfigPools: Reading<MachineConfigPoolView>;
-  replicas: Reading<ReplicaRecord>;
+  inFlight: Reading<Entry>;
+  machineConfigPools: Reading<PoolOutcome>;
+  replicas: ReplicaRecord[];
   /** Queues that no working replica serves. */
   unserved: string[];
 }
 
 /** What a page that was saved as a file holds in place of a server. */
 export interface SavedView extends PlanView {
+  reach: Reach;
   explanations: Explanation[];
 }
 
-export function nodePoolViews({ nodePools }: Pick<Cluster, "nodePools">): NodePoolView[] {
-  return nodePools.map((pool) => ({ name: pool.metadata.name, consent: consentOf(pool), locked: isLocked(pool) }));
+export function reachOf({ cost, nodes, commands }: Plan): Reach {
+  const change = commands.reduce((sum, command) => sum + command.replacements.length - command.nodes.length, 0);
+  return { cost: cost.after, nodes: nodes.length + change, rounds: commands.at(-1)?.round ?? 0 };
 }

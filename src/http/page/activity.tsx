@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import type { Activity, Reading } from "../view.js";
 import { Section, Table } from "./table.js";
-import { ago } from "./wording.js";
+import { ago, counted } from "./wording.js";
 
 interface PanelProps<Item> {
   title: string;
@@ -30,10 +30,13 @@ export function InFlight({ commands }: { commands: Activity["inFlight"] }): VNod
       reading={commands}
       columns={{
         Command: ({ id }) => <code>{id}</code>,
-        Step: ({ step }) => step,
+        Step: ({ step, abort, moves }) => [
+          step,
+          <div class="quiet">{abort?.message ?? `${counted(moves.length, "pod")} to move`}</div>,
+        ],
         Removes: ({ nodes }) => <code>{nodes.join(", ")}</code>,
-        Launches: ({ replacements }) => replacements.join(", ") || "nothing",
-        Began: ({ since }) => ago(since),
+        Launches: ({ replacements }) => replacements.map(({ instanceType }) => instanceType).join(", ") || "nothing",
+        Began: ({ admittedAt }) => ago(admittedAt),
       }}
     />
   );
@@ -45,9 +48,13 @@ export function MachineConfigPools({ pools }: { pools: Activity["machineConfigPo
       title="MachineConfigPools"
       reading={pools}
       columns={{
-        Pool: ({ name }) => <code>{name}</code>,
-        "Rendered config": ({ renderedConfig }) => <code>{renderedConfig ?? "none"}</code>,
-        State: ({ failed, message }) => (failed ? <span class="failed">Failed: {message}</span> : message),
+        Pool: ({ pool }) => <code>{pool}</code>,
+        "Rendered config": ({ rendered }) => <code>{rendered ?? "none"}</code>,
+        State: ({ state, writes }) => [
+          <span class={state === "refused" || state === "stopped" ? "failed" : undefined}>{state}</span>,
+          !writes && <div class="quiet">preview</div>,
+        ],
+        Detail: ({ message, warnings }) => [message, warnings.map((warning) => <div class="quiet">{warning}</div>)],
       }}
     />
   );
@@ -57,7 +64,7 @@ export function Replicas({ replicas }: { replicas: Activity["replicas"] }): VNod
   return (
     <Panel
       title="Replicas"
-      reading={replicas}
+      reading={{ items: replicas }}
       columns={{
         Replica: ({ id }) => <code>{id}</code>,
         Pools: ({ pools }) => pools.join(", "),

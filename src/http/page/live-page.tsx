@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { Explanation } from "../../consolidation/explanation.js";
-import type { Activity, PlanView } from "../view.js";
+import type { Activity, PlanView, Reach } from "../view.js";
 import { InFlight, MachineConfigPools, Replicas } from "./activity.js";
 import { Overview } from "./overview.js";
 import { request, usePolled } from "./requests.js";
@@ -14,6 +14,7 @@ async function explain(nodeClaim: string, signal: AbortSignal): Promise<Explanat
 export function LivePage(): VNode {
   const planned = usePolled<PlanView>("api/view");
   const { value: activity, error } = usePolled<Activity>("api/activity");
+  const reach = usePolled<Reach | null>("api/reach").value;
   const fault = error ?? planned.error;
   const panels = activity && (
     <>
@@ -45,7 +46,7 @@ export function LivePage(): VNode {
         )}
       </div>
       {planned.value ? (
-        <Overview view={planned.value} explain={explain}>
+        <Overview view={planned.value} reach={reach ?? undefined} explain={explain}>
           {panels}
         </Overview>
       ) : (

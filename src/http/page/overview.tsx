@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
-import type { PlanView } from "../view.js";
+import type { PlanView, Reach } from "../view.js";
 import { Commands } from "./commands.js";
 import { type Explain, Explained } from "./explained.js";
 import { type Filter, Nodes } from "./nodes.js";
@@ -31,11 +31,12 @@ function useSelection(): [string, (nodeClaim: string) => void] {
 
 interface OverviewProps {
   view: PlanView;
+  reach?: Reach;
   explain: Explain;
   children?: ComponentChildren;
 }
 
-export function Overview({ view, explain, children }: OverviewProps): VNode {
+export function Overview({ view, reach, explain, children }: OverviewProps): VNode {
   const { plan } = view;
   const [filter, setFilter] = useState<Filter>({ text: "" });
   const [selected, select] = useSelection();
@@ -49,7 +50,7 @@ export function Overview({ view, explain, children }: OverviewProps): VNode {
   return (
     <div class="columns">
       <main>
-        <Summary plan={plan} />
+        <Summary plan={plan} reach={reach} />
         {plan.notes.map((note) => (
           <p class="note">{note}</p>
         ))}

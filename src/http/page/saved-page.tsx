@@ -12,7 +12,7 @@ export function SavedPage({ saved }: { saved: SavedView }): VNode {
         <h1>drover</h1>
         <span class="quiet">saved plan for {saved.plannedAt}</span>
       </header>
-      <Overview view={saved} explain={explain} />
+      <Overview view={saved} reach={saved.reach} explain={explain} />
     </>
   );
 }

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import type { Plan } from "../../consolidation/plan.js";
+import { type Reach, reachOf } from "../view.js";
 import { counted, dollars, hourly, percent } from "./wording.js";
 
 const HOURS_A_MONTH = 730;
@@ -14,23 +15,29 @@ function Figure({ label, value, note }: { label: string; value: string; note: st
   );
 }
 
-export function Summary({ plan: { cost, nodes, commands } }: { plan: Plan }): VNode {
-  const change = commands.reduce((sum, command) => sum + command.replacements.length - command.nodes.length, 0);
-  const rounds = commands.at(-1)?.round ?? 0;
-  const after = rounds === 0 ? "nothing to do" : `after ${counted(rounds, "round")}`;
-  const saving = cost.before === null || cost.after === null ? null : cost.before - cost.after;
+/** `reach` is absent while it is being worked out. */
+export function Summary({ plan, reach }: { plan: Plan; reach?: Reach }): VNode {
+  const { before } = plan.cost;
+  const next = reachOf({ ...plan, commands: plan.commands.filter(({ round }) => round === 1) });
+  const savedNext = plan.commands.reduce((sum, { round, savings }) => sum + (round === 1 ? (savings ?? 0) : 0), 0);
+  const saving = before === null || !reach || reach.cost === null ? null : Math.max(0, before - reach.cost);
   return (
     <dl class="summary">
-      <Figure label="Cost now" value={hourly(cost.before)} note={counted(nodes.length, "node")} />
+      <Figure label="Cost now" value={hourly(before)} note={counted(plan.nodes.length, "node")} />
+      <Figure
+        label="After the next round"
+        value={hourly(before === null ? null : Math.max(0, before - savedNext))}
+        note={counted(next.nodes, "node")}
+      />
       <Figure
         label="Reachable"
-        value={hourly(cost.after)}
-        note={`${counted(nodes.length + change, "node")}, ${after}`}
+        value={reach ? hourly(reach.cost) : "…"}
+        note={reach ? `${counted(reach.nodes, "node")}, in ${counted(reach.rounds, "round")}` : "not known yet"}
       />
       {saving !== null && (
         <Figure
           label="Saving"
-          value={percent(saving / (cost.before || 1))}
+          value={percent(saving / (before || 1))}
           note={`${dollars(saving * HOURS_A_MONTH)} a month`}
         />
       )}

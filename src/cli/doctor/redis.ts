@@ -1,0 +1,87 @@
+import { Queue } from "bullmq";
+import { connectRedis, RedisUnfitError } from "../../actors/redis-fitness.js";
+import { describeTarget, type RedisClient, type RedisTarget } from "../../actors/redis.js";
+import { liveReplicas } from "../../actors/roster.js";
+import { Store } from "../../actors/store.js";
+import { keyPrefixOf } from "../../config/redis-target.js";
+import { POOL_NAMES, type Settings } from "../../config/schema.js";
+import { attempt, fail, type Finding, ok, skip, warn } from "./finding.js";
+import { checkWorkers } from "./workers.js";
+
+const PATIENCE_MS = 5000;
+const NEARLY_FULL = 0.9;
+
+/** Unlike a replica, it does not wait for a Redis that is away. */
+async function connectOnce(target: RedisTarget): Promise<RedisClient> {
+  const failed = new AbortController();
+  const timer = setTimeout(() => failed.abort(new Error(`no answer in ${PATIENCE_MS / 1000}s`)), PATIENCE_MS);
+  try {
+    return await connectRedis(target, { signal: failed.signal, onError: (error) => failed.abort(error) });
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+function failureToConnect(error: NodeJS.ErrnoException, address: string): Finding {
+  const { message, code } = error;
+  if (!(error instanceof RedisUnfitError)) {
+    return fail("Redis", `${address}: ${message || code}`, "start Redis 7 or later, or name yours in --redis-url");
+  }
+  // Such a message ends with its remedy.
+  const at = message.lastIndexOf("; ");
+  return fail("Redis", message.slice(0, at), message.slice(at + 2));
+}
+
+async function checkServer(redis: RedisClient, address: string): Promise<Finding[]> {
+  const info = await redis.info();
+  const field = (name: string): string | undefined => new RegExp(`^${name}:(\\S+)`, "m").exec(info)?.[1];
+  const [used, limit] = [Number(field("used_memory")), Number(field("maxmemory"))];
+  // Any node of a Cluster may answer INFO.
+  if (field("role") === "slave" && !redis.isCluster) {
+    return [fail("Redis", `${address} is a read-only replica`, "name the master in redisUrl, or set redisSentinels")];
+  }
+  if (limit > 0 && used >= NEARLY_FULL * limit) {
+    const message = `${address} has used ${field("used_memory_human")} of ${field("maxmemory_human")}`;
+    return [(used >= limit ? fail : warn)("Redis", message, "raise its maxmemory")];
+  }
+  return [ok("Redis", `${address}, version ${field("redis_version")}`)];
+}
+
+async function pausedQueues({ redis, prefix }: Store): Promise<string[]> {
+  const paused: string[] = [];
+  for (const name of POOL_NAMES) {
+    const queue = new Queue(name, { connection: redis, prefix, skipMetasUpdate: true, skipVersionCheck: true });
+    if (await queue.isPaused().finally(() => queue.close())) paused.push(name);
+  }
+  return paused;
+}
+
+async function checkQueues(redis: RedisClient, settings: Settings, clusterUid: string): Promise<Finding[]> {
+  const storeFor = async (dryRun: boolean): Promise<Store> =>
+    new Store(redis, await keyPrefixOf({ ...settings, dryRun }, () => Promise.resolve(clusterUid)));
+  const store = await storeFor(settings.dryRun);
+  const replicas = await liveReplicas(store);
+  if (replicas.length === 0 && (await liveReplicas(await storeFor(!settings.dryRun))).length > 0) {
+    const how = settings.dryRun ? "without --dry-run" : "with --dry-run";
+    return [fail("workers", `the only replicas run ${how}, on queues of their own`, `run doctor ${how} too`)];
+  }
+  return checkWorkers(replicas, await pausedQueues(store));
+}
+
+export async function examineRedis(target: RedisTarget, settings: Settings, clusterUid?: string): Promise<Finding[]> {
+  const address = describeTarget(target);
+  let redis: RedisClient;
+  try {
+    redis = await connectOnce(target);
+  } catch (error) {
+    return [failureToConnect(error as Error, address), skip("workers", "needs Redis")];
+  }
+  try {
+    const remedy = "check that Redis is up, and that its ACL user may read drover's keys";
+    const server = await attempt("Redis", remedy, () => checkServer(redis, address));
+    if (!clusterUid && !settings.keyPrefix) return [...server, skip("workers", "needs the API server, or keyPrefix")];
+    return [...server, ...(await attempt("workers", remedy, () => checkQueues(redis, settings, clusterUid ?? "")))];
+  } finally {
+    redis.disconnect();
+  }
+}

@@ -1,0 +1,25 @@
+// Runs in a thread, which keeps the compiled cluster for the next click.
+import { explainer } from "../consolidation/explain.js";
+import type { Explanation } from "../consolidation/explanation.js";
+import type { Dossier } from "../pass/brief.js";
+import type { LatestPlan } from "../pass/latest-plan.js";
+import { planInputOf } from "../pass/round-thread.js";
+
+export interface Question {
+  dossier: Dossier;
+  plan: LatestPlan;
+  nodeClaim: string;
+}
+
+let kept: { planId: string; explain: (name: string) => Explanation } | undefined;
+
+export default function explainInThread({ dossier, plan, nodeClaim }: Question): Explanation {
+  const planId = `${plan.brief} ${plan.plannedAt}`;
+  // Let go of first: two clusters are not held at once, and one that an error left half changed is not used again.
+  const warm = kept?.planId === planId ? kept.explain : undefined;
+  kept = undefined;
+  const explain = warm ?? explainer(planInputOf(dossier), plan);
+  const explanation = explain(nodeClaim);
+  kept = { planId, explain };
+  return explanation;
+}

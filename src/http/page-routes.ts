@@ -1,0 +1,81 @@
+import type { FastifyInstance } from "fastify";
+import { liveReplicas } from "../actors/roster.js";
+import type { Store } from "../actors/store.js";
+import type { Explanation } from "../consolidation/explanation.js";
+import { POOL_NAMES } from "../config/schema.js";
+import { readLedger } from "../disruption/ledger.js";
+import type { KubeClient } from "../kube/client.js";
+import { type LatestPlan, readLatestPlan } from "../pass/latest-plan.js";
+import { readPoolOutcomes } from "../rendering/live/outcomes.js";
+import { BlobExpiredError, digestOf } from "../watcher/blobs.js";
+import { readSnapshot } from "../watcher/snapshot.js";
+import type { Analyst } from "./analyst.js";
+import { pageDocument } from "./document.js";
+import type { Activity, PlanView, Reading } from "./view.js";
+
+const LEDGER_PATIENCE_MS = 5000;
+const NAMES_A_NODE = { type: "object", required: ["node"], properties: { node: { type: "string" } } };
+
+export interface PageSources {
+  store: Store;
+  kube: KubeClient;
+  analyst: Analyst;
+}
+
+const refusal = (statusCode: number, message: string): Error => Object.assign(new Error(message), { statusCode });
+
+async function latestPlan(store: Store): Promise<LatestPlan> {
+  const plan = await readLatestPlan(store);
+  if (!plan) throw refusal(503, "There is no plan yet");
+  return plan;
+}
+
+async function explain({ store, analyst }: PageSources, name: string): Promise<Explanation> {
+  const plan = await latestPlan(store);
+  const node = plan.nodes.find((node) => node.nodeClaim === name) ?? plan.nodes.find((node) => node.name === name);
+  if (!node) throw refusal(404, `The latest plan has no node named ${name}`);
+  try {
+    return await analyst.explain(plan, node.nodeClaim);
+  } catch (error) {
+    throw error instanceof BlobExpiredError ? refusal(503, "The snapshot behind this plan has expired") : error;
+  }
+}
+
+function reading<Item>(items: Promise<Item[]>): Promise<Reading<Item>> {
+  return items.then(
+    (read) => ({ items: read }),
+    (error: Error) => ({ error: error.message }),
+  );
+}
+
+async function readActivity({ store, kube }: PageSources, dryRun: boolean): Promise<Activity> {
+  const ledger = readLedger(kube.withSignal(AbortSignal.timeout(LEDGER_PATIENCE_MS)));
+  const [inFlight, machineConfigPools, replicas] = await Promise.all([
+    reading(ledger.then(({ commands }) => commands)),
+    reading(readPoolOutcomes(store)),
+    liveReplicas(store),
+  ]);
+  const unserved = POOL_NAMES.filter((pool) => !replicas.some(({ working, pools }) => working && pools.includes(pool)));
+  return { dryRun, inFlight, machineConfigPools, replicas, unserved };
+}
+
+/** `sources` throws until the replica has reached Redis. */
+export function addPageRoutes(app: FastifyInstance, sources: () => PageSources, dryRun: boolean): void {
+  app.get("/", async (_request, reply) => reply.type("text/html; charset=utf-8").send(await pageDocument()));
+  app.get("/api/plan", () => latestPlan(sources().store));
+  app.get("/api/activity", () => readActivity(sources(), dryRun));
+  app.get("/api/reach", (_request, reply) => reply.send(sources().analyst.reach() ?? null));
+  app.get<{ Querystring: { node: string } }>("/api/explain", { schema: { querystring: NAMES_A_NODE } }, ({ query }) =>
+    explain(sources(), query.node),
+  );
+  app.get("/api/view", async (request, reply) => {
+    const { store } = sources();
+    const [plan, snapshot] = await Promise.all([latestPlan(store), readSnapshot(store)]);
+    const view: PlanView = { plan, plannedAt: plan.plannedAt, nodePools: snapshot?.nodePools ?? [] };
+    // The page asks every few seconds, often through a port-forward, and a large plan has megabytes.
+    const body = JSON.stringify(view);
+    const etag = `"${digestOf(body)}"`;
+    reply.headers({ etag, "cache-control": "private, no-cache" }).type("application/json");
+    return request.headers["if-none-match"] === etag ? reply.code(304).send() : reply.send(body);
+  });
+}

@@ -1,0 +1,8 @@
+import { plan } from "../consolidation/planner.js";
+import type { Dossier } from "../pass/brief.js";
+import { planInputOf } from "../pass/round-thread.js";
+import { type Reach, reachOf } from "./view.js";
+
+export default function planUntilStable(dossier: Dossier): Reach {
+  return reachOf(plan(planInputOf(dossier), { untilStable: true }));
+}
