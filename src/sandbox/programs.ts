@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { delimiter, join } from "node:path";
+import { delimiter, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import which from "which";
@@ -40,10 +40,13 @@ function condaPackagesOf(wanted: Program[]): string[] {
   return [...new Set(wanted.map(({ condaPackage }) => condaPackage))];
 }
 
+export function toolsDirectory(): string {
+  return resolve(process.env.SANDBOX_TOOLS_DIR || fileURLToPath(new URL("../../../.tools", import.meta.url)));
+}
+
 /** One prefix a package, so that adding a program never changes another. */
 function prefixOf(condaPackage: string): string {
-  const tools = process.env.SANDBOX_TOOLS_DIR ?? fileURLToPath(new URL("../../../.tools", import.meta.url));
-  return join(tools, condaPackage.replace("=", "-"));
+  return join(toolsDirectory(), condaPackage.replace("=", "-"));
 }
 
 async function locate({ name, condaPackage, tooOld }: Program): Promise<string | undefined> {
