@@ -24,7 +24,10 @@ export class QueueMetrics {
     const histogram = (name: string, help: string): Histogram<"queue"> =>
       new Histogram({ ...common, name: `drover_queue_${name}_seconds`, help, buckets: SECONDS });
 
-    this.wait = histogram("wait", "Time from when a job was due until it started.");
+    this.wait = histogram(
+      "wait",
+      "Time from when a job was first due until it started, any further debouncing included.",
+    );
     this.duration = histogram("work_duration", "Time that a run took.");
     this.retries = counter("retries", "Runs that failed and were put off for another try.");
     this.timeouts = counter("timeouts", "Runs that reached their timeout or deadline.");

@@ -1,5 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import { parseEnv } from "node:util";
+import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { InputError } from "../cluster/input-error.js";
 import { envNameOf, flagOf, SETTING_KEYS, type SettingKey } from "./schema.js";
 
@@ -85,7 +86,8 @@ function readText(path: string): string {
 function decodeFile(path: string): string {
   try {
     if (statSync(path).size > MAX_FILE_BYTES) throw new Error("larger than the limit of 1 MiB");
-    return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path));
+    const bytes = readFileSync(path);
+    return new TextDecoder(getBOMEncoding(bytes) ?? "utf-8", { fatal: true }).decode(bytes);
   } catch (error) {
     throw new InputError(`${path}: cannot be read as UTF-8 text: ${(error as Error).message}`);
   }

@@ -134,6 +134,11 @@ describe("settings", () => {
     );
   });
 
+  it("are read from the UTF-16 that a redirection in PowerShell writes", () => {
+    const envFile = file("16.env", Buffer.from("\uFEFFREDIS_PASSWORD=é\r\n", "utf16le"));
+    assert.equal(loadSettings({ envFile }).settings.redisPassword, "é");
+  });
+
   it("refuse a file that would be misread", () => {
     refused({ envFile: file("h.env", "REDIS_PASSWORD=a#b") }, /h\.env:1: REDIS_PASSWORD: put the whole value/);
     refused({ envFile: file("q.env", 'LOG_LEVEL="debug') }, /q\.env:1: LOG_LEVEL: put the whole value/);
@@ -141,7 +146,7 @@ describe("settings", () => {
     refused({ files: [file("c.json", '{\n"dryRun": true,\n}')] }, /c\.json:3: not valid JSON/);
     refused({ envFile: file("0.env", "\n") }, /0\.env: the file is empty/);
     refused({ files: [file("l.json", [])] }, /l\.json: must hold one JSON object/);
-    refused({ files: [file("16.json", Buffer.from("\uFEFF{}", "utf16le"))] }, /16\.json: cannot be read as UTF-8/);
+    refused({ envFile: file("l.env", Buffer.from("REDIS_PASSWORD=é", "latin1")) }, /l\.env: cannot be read as UTF-8/);
     refused({ files: [file("big.json", " ".repeat(2 << 20))] }, /limit of 1 MiB/);
     refused({ files: [join(directory, "absent.json")] }, /absent\.json: .*ENOENT/);
   });
