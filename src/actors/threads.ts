@@ -33,6 +33,7 @@ export class Threads {
   async run<Output>(module: URL, input: unknown, until: { deadline?: Date; signal: AbortSignal }): Promise<Output> {
     const { deadline, signal } = until;
     const stopFlag = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
+    if (deadline && +deadline <= Date.now()) stopFlag[0] = 1;
     const timer = deadline && setTimeout(() => Atomics.store(stopFlag, 0, 1), Math.max(0, +deadline - Date.now()));
     try {
       return (await this.#pool.run({ module: module.href, input, stopFlag }, { signal })) as Output;
