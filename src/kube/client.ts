@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import type { IncomingMessage } from "node:http";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -157,14 +158,22 @@ export class KubeClient {
   }
 
   async #retrying<T>(call: Call, attempt: (call: Call) => Promise<T>): Promise<T> {
-    const { rateLimit, dryRun, signal } = this.#parts;
+    const { transport, rateLimit, dryRun, signal } = this.#parts;
     if (dryRun && call.method !== "GET") throw new Error(`${call.method} ${call.path}: refused in a dry run`);
     const bound = { ...call, signal: call.signal ?? signal };
+    // Any number of requests may wait on one signal.
+    if (bound.signal) setMaxListeners(0, bound.signal);
+    let renewed = false;
     for (let attempts = 1; ; attempts++) {
       await rateLimit.wait(bound.signal);
       try {
         return await attempt(bound);
       } catch (error) {
+        if (hasStatus(error, 401) && !renewed) {
+          renewed = true;
+          transport.renewCredentials();
+          continue;
+        }
         const delayMs = attempts < MAX_ATTEMPTS ? retryDelayOf(call, error) : undefined;
         if (delayMs === undefined) throw error;
         await sleep(delayMs, undefined, { signal: bound.signal });
@@ -181,11 +190,18 @@ export class KubeClient {
     const response = await this.#parts.transport.send({ method, path, headers, body, signal, silenceMs });
     if (response.statusCode! < 300) return response;
 
-    const isJson = response.headers["content-type"]?.startsWith("application/json");
-    const answer = await text(response);
-    const status = isJson ? (JSON.parse(answer) as Status) : { message: answer.trim().slice(0, 200) };
+    const status = statusIn(await text(response));
     const retryAfterS = Number(response.headers["retry-after"]) || undefined;
     throw new ApiError(`${method} ${call.path}`, { ...status, code: response.statusCode }, retryAfterS);
+  }
+}
+
+/** What stands before the API server, such as a load balancer, answers in words of its own. */
+function statusIn(answer: string): Status {
+  try {
+    return JSON.parse(answer) as Status;
+  } catch {
+    return { message: answer.trim().slice(0, 200) };
   }
 }
 

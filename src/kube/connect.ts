@@ -23,7 +23,7 @@ const BURST_SECONDS = 2;
 /** Sends nothing yet. Throws InputError where no cluster is configured. */
 export function connectKube(options: KubeOptions = {}): KubeClient {
   const { requestTimeoutMs = 30_000, requestsPerSecond = 200, dryRun = false } = options;
-  const transport = new Transport(loadKubeconfig(options));
+  const transport = new Transport(() => loadKubeconfig(options));
   const rateLimit = new RateLimit(requestsPerSecond, requestsPerSecond * BURST_SECONDS);
   return new KubeClient({ transport, rateLimit, requestTimeoutMs, dryRun });
 }

@@ -107,7 +107,8 @@ export async function listWatch<Kept>(
         await pause(absentRetryMs);
         continue;
       }
-      handlers.onError(error as Error);
+      // One expired version is routine, and the list that follows mends it.
+      if (failures > 0 || !hasStatus(error, 410)) handlers.onError(error as Error);
       await pause(Math.min(maxRetryMs, FIRST_RETRY_MS * 2 ** failures++));
     }
   }

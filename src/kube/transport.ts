@@ -1,7 +1,8 @@
 import { once } from "node:events";
 import http, { type IncomingMessage } from "node:http";
-import https, { type RequestOptions } from "node:https";
+import https from "node:https";
 import type { KubeConfig } from "@kubernetes/client-node";
+import { Credentials } from "./credentials.js";
 
 export interface Outgoing {
   method: string;
@@ -14,18 +15,17 @@ export interface Outgoing {
   silenceMs: number;
 }
 
-/** Credentials are asked for again this often. The library caches what is dear: token files and exec plugins. */
-const CREDENTIALS_LIFE_MS = 1000;
-
 /** Authenticated requests over kept-alive connections. client-node's own open a TLS connection each. */
 export class Transport {
   readonly server: URL;
-  readonly #config: KubeConfig;
+  readonly #proxied: boolean;
   readonly #agent: http.Agent;
-  #credentials: { options: Promise<RequestOptions>; until: number } | undefined;
+  readonly #credentials: Credentials;
 
-  constructor(config: KubeConfig) {
-    this.#config = config;
+  constructor(loadConfig: () => KubeConfig) {
+    const config = loadConfig();
+    this.#credentials = new Credentials(config, loadConfig);
+    this.#proxied = Boolean(config.getCurrentCluster()!.proxyUrl);
     this.server = new URL(config.getCurrentCluster()!.server);
     // Connections are pooled by certificate, so a rotated one takes effect at once.
     this.#agent = new this.#protocol.Agent({ keepAlive: true, maxFreeSockets: 64, timeout: 30_000 });
@@ -36,11 +36,11 @@ export class Transport {
   }
 
   async send({ method, path, headers, body, signal, silenceMs }: Outgoing): Promise<IncomingMessage> {
-    const { agent, ...credentials } = await this.#currentCredentials();
+    const { agent, ...credentials } = await this.#credentials.options(signal);
     signal?.throwIfAborted();
     const request = this.#protocol.request(this.server, {
       ...credentials,
-      agent: this.#config.getCurrentCluster()!.proxyUrl ? agent : this.#agent,
+      agent: this.#proxied ? agent : this.#agent,
       method,
       path: this.server.pathname.replace(/\/$/, "") + path,
       headers: {
@@ -65,16 +65,11 @@ export class Transport {
     return response;
   }
 
-  close(): void {
-    this.#agent.destroy();
+  renewCredentials(): void {
+    this.#credentials.renew();
   }
 
-  #currentCredentials(): Promise<RequestOptions> {
-    if (!this.#credentials || performance.now() > this.#credentials.until) {
-      const options: RequestOptions = {};
-      const applied = this.#config.applyToHTTPSOptions(options).then(() => options);
-      this.#credentials = { options: applied, until: performance.now() + CREDENTIALS_LIFE_MS };
-    }
-    return this.#credentials.options;
+  close(): void {
+    this.#agent.destroy();
   }
 }

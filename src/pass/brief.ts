@@ -14,6 +14,8 @@ export interface Premises {
   inFlight: CommandInFlight[];
   /** Remove and launch nodes only in these pools. */
   nodePools?: string[];
+  /** For the plan to repeat. */
+  notes: string[];
 }
 
 /** Stored as a blob, whose id therefore names one round on every replica. */

@@ -48,7 +48,8 @@ export async function runPass(context: Passing): Promise<Next> {
   const avoided = stillAvoided(ledger?.avoided ?? [], now);
   const catalogue = await context.catalogues.blobFor(snapshot, avoided, now);
   const inFlight = inFlightOf(ledger?.commands ?? []);
-  const premises = { parts: snapshot.parts, catalogue: catalogue?.id, settings, inFlight };
+  const notes = fault ? [`No command is carried out, since ${fault}.`] : [];
+  const premises = { parts: snapshot.parts, catalogue: catalogue?.id, settings, inFlight, notes };
   const enabled = ledger ? snapshot.enabledPools : [];
   // Where only some pools are enabled, the plan to carry out is not the plan to show.
   const apart = enabled.length > 0 && enabled.length < snapshot.nodePools;
@@ -75,7 +76,7 @@ export async function runPass(context: Passing): Promise<Next> {
   }
 
   const onPlan: Question["onPlan"] = async ({ plan, notices }, dossier) => {
-    if (fault) plan.notes.push(`No command is carried out, since ${fault}.`);
+    plan.notes.push(...notes);
     const source = { plannedAt: new Date().toISOString(), snapshot: snapshot.id, brief: dossier.brief.id };
     await writeLatestPlan(store, { ...plan, ...source }, dossier);
     if (!apart) await writeNotices(store, "enabled", []);

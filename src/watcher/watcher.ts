@@ -54,8 +54,9 @@ export class Watcher {
     this.#watches = new Watches({ kube, log, signal, onCurrent: () => this.#publisher.request() });
   }
 
+  /** Rendering's watches are left out: a cluster that has no use for them may well forbid them. */
   get fault(): string | undefined {
-    return this.#watches.fault ?? this.#renderingWatches.fault;
+    return this.#watches.fault;
   }
 
   async run(): Promise<void> {

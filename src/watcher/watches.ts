@@ -50,13 +50,21 @@ export class Watches {
     await Promise.all(this.#running);
   }
 
-  add<Kept>({ ref, optional, trim, onObject }: Subscription<Kept>): void {
+  add<Kept>({ ref, optional, trim, onObject: handle }: Subscription<Kept>): void {
     const { kube, log, signal, onCurrent } = this.#options;
     const { kind, plural } = ref.kind;
     const state: State = { listed: false, absent: false };
     this.#states.set(ref, state);
     let keys = new Set<string>();
 
+    // Thrown into the list-watch, an error would bring the same event back for ever, and hold up all after it.
+    const onObject = (key: string, kept: Kept | undefined): void => {
+      try {
+        handle(key, kept);
+      } catch (error) {
+        log.error({ err: error, kind, name: key }, "could not handle a change");
+      }
+    };
     const replaceAll = (objects: { key: string; kept: Kept }[]): void => {
       const before = keys;
       keys = new Set(objects.map(({ key }) => key));
