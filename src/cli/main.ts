@@ -4,12 +4,15 @@ import { InputError } from "../cluster/input-error.js";
 import { registerAdopt } from "./adopt.js";
 import { registerConfig } from "./config.js";
 import { registerDoctor } from "./doctor.js";
+import { registerExplain } from "./explain.js";
 import { registerPlan } from "./plan.js";
 import { registerRelease } from "./release.js";
 import { registerRender } from "./render.js";
 import { registerRun } from "./run.js";
 import { registerSandbox } from "./sandbox.js";
+import { registerSnapshot } from "./snapshot.js";
 import { registerStatus } from "./status.js";
+import { writeLines } from "./terminal.js";
 
 const BAD_INPUT = 2;
 const FAILURE = 1;
@@ -20,6 +23,8 @@ function createProgram(): Command {
   const program = new Command("drover").description(description).version(version).exitOverride();
 
   registerPlan(program);
+  registerExplain(program);
+  registerSnapshot(program);
   registerRun(program);
   registerAdopt(program);
   registerStatus(program);
@@ -41,7 +46,7 @@ export async function main(argv: string[]): Promise<number> {
     return Number(process.exitCode ?? 0);
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : BAD_INPUT;
-    console.error(`drover: ${describeFailure(error)}`);
+    writeLines(process.stderr, `drover: ${describeFailure(error)}`.split("\n"));
     return error instanceof InputError ? BAD_INPUT : FAILURE;
   }
 }

@@ -1,30 +1,19 @@
 import { type Command, Option } from "commander";
-import { PLANNER_KEYS } from "../config/schema.js";
-import { addSettingOptions, settingsOf } from "./setting-options.js";
+import { addPlanningOptions, FILES_HELP } from "./plan-options.js";
+import type { PlanOptions } from "./plan-run.js";
+import { settingsOf } from "./setting-options.js";
 
 export function registerPlan(program: Command): void {
   const command = program
     .command("plan")
     .description("show what consolidation would do and save, and why the other nodes stay; writes nothing")
-    .argument("[files...]")
-    .option("--now <time>")
-    .option("--until-stable")
-    .addOption(new Option("-o, --output <format>", "output format").choices(["json"]).default("json"));
-  addSettingOptions(command, PLANNER_KEYS).action(
-    async (files: string[], o: { now?: string; untilStable?: boolean }) => {
-      const settings = await settingsOf(command);
-      const start = performance.now();
-      const { cluster } = await (await import("../kube/manifests-cluster.js")).readClusterFiles(files);
-      const catalogue = settings.instanceTypes
-        ? await (await import("../catalogue/load.js")).loadCatalogue(settings.instanceTypes)
-        : undefined;
-      const readMs = Math.ceil(performance.now() - start);
-      const { plannerSettingsOf } = await import("../config/planner-settings.js");
-      const { plan } = await import("../consolidation/planner.js");
-      const now = o.now ? new Date(o.now) : new Date();
-      const result = plan({ cluster, catalogue, now, settings: plannerSettingsOf(settings) }, o);
-      result.timings.readMs = readMs;
-      console.log(JSON.stringify(result, null, 2));
-    },
-  );
+    .argument("[files...]", FILES_HELP)
+    .option("--until-stable", "plan round after round, until one has no commands")
+    .option("--all", "list every command and node in the table, however many")
+    .addOption(new Option("-o, --output <format>", "output format").choices(["table", "json"]).default("table"));
+
+  addPlanningOptions(command).action(async (files: string[], options: PlanOptions) => {
+    const [{ runPlan }, settings] = await Promise.all([import("./plan-run.js"), settingsOf(command)]);
+    await runPlan(files, options, settings);
+  });
 }

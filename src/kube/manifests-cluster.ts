@@ -1,6 +1,6 @@
 import { checkObject, type Cluster, CLUSTER_KINDS, type ClusterObject, toCluster } from "../cluster/cluster.js";
 import { InputError } from "../cluster/input-error.js";
-import { type KubeObject, visitManifests } from "./manifests.js";
+import { type KubeObject, type Manifest, visitManifests } from "./manifests.js";
 import { nameOfFile } from "./text-file.js";
 
 const MAX_FAULTS_SHOWN = 10;
@@ -15,7 +15,7 @@ export interface ClusterFiles {
   /** The file that each NodePool came from. */
   poolSources: Map<string, string>;
   /** Objects of drover's own API group, such as the parts of a snapshot. */
-  own: { object: KubeObject; source: string }[];
+  own: Manifest[];
 }
 
 const groupOf = (apiVersion: string): string => apiVersion.slice(0, Math.max(0, apiVersion.indexOf("/")));
@@ -31,7 +31,7 @@ function isOurs({ apiVersion, kind }: KubeObject): boolean {
 }
 
 /** Reads what the planner needs from files, trimming each object as it comes. Any fault refuses the whole input. */
-export async function readClusterFiles(paths: string[]): Promise<ClusterFiles> {
+export async function readClusterFiles(paths: string[], onProgress?: (objects: number) => void): Promise<ClusterFiles> {
   const objects: ClusterObject[] = [];
   const sources = new Map<string, string>();
   const poolSources = new Map<string, string>();
@@ -59,6 +59,7 @@ export async function readClusterFiles(paths: string[]): Promise<ClusterFiles> {
     sources.set(title, source);
     if (kind === "NodePool") poolSources.set(checked.object.metadata.name, source);
     objects.push(checked.object);
+    onProgress?.(objects.length);
   });
 
   if (faults.length > 0) throw new InputError(faults.join("\n"));

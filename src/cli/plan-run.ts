@@ -1,0 +1,37 @@
+import type { Settings } from "../config/schema.js";
+import { plan } from "../consolidation/planner.js";
+import { readPlanInput } from "./plan-input.js";
+import type { PlanningOptions } from "./plan-options.js";
+import { withProgress } from "./progress.js";
+import { writeLines } from "./terminal.js";
+
+export interface PlanOptions extends PlanningOptions {
+  output: "table" | "json";
+  untilStable?: boolean;
+  all?: boolean;
+}
+
+export async function runPlan(files: string[], options: PlanOptions, settings: Settings): Promise<void> {
+  const { input, result, warnings } = await withProgress(async (show) => {
+    const start = performance.now();
+    const { input, notes, warnings } = await readPlanInput(files, options, settings, show);
+    const readMs = Math.ceil(performance.now() - start);
+    const result = plan(input, {
+      untilStable: options.untilStable,
+      onProgress: ({ round, stage, done, total }) => show(() => `round ${round}: ${stage}-node, ${done} of ${total}`),
+    });
+    result.timings.readMs = readMs;
+    result.notes.unshift(...warnings, ...notes);
+    return { input, result, warnings };
+  });
+
+  if (options.output === "json") {
+    writeLines(
+      process.stderr,
+      warnings.map((warning) => `drover: ${warning}`),
+    );
+    return console.log(JSON.stringify(result, null, 2));
+  }
+  const { planTable } = await import("./plan-table.js");
+  writeLines(process.stdout, planTable(result, { ...options, now: input.now, priceSource: input.catalogue?.source }));
+}
