@@ -1,19 +1,20 @@
 import type { FastifyInstance } from "fastify";
 import { liveReplicas } from "../actors/roster.js";
 import type { Store } from "../actors/store.js";
+import { checkCluster } from "../cluster/cluster.js";
 import type { Explanation } from "../consolidation/explanation.js";
 import { POOL_NAMES } from "../config/schema.js";
 import { readLedger } from "../disruption/ledger.js";
 import type { KubeClient } from "../kube/client.js";
+import { KINDS } from "../kube/kinds.js";
 import { type LatestPlan, readLatestPlan } from "../pass/latest-plan.js";
 import { readPoolOutcomes } from "../rendering/live/outcomes.js";
 import { BlobExpiredError, digestOf } from "../watcher/blobs.js";
-import { readSnapshot } from "../watcher/snapshot.js";
 import type { Analyst } from "./analyst.js";
 import { pageDocument } from "./document.js";
-import type { Activity, PlanView, Reading } from "./view.js";
+import { type Activity, type NodePoolView, nodePoolViews, type PlanView, type Reading } from "./view.js";
 
-const LEDGER_PATIENCE_MS = 5000;
+const API_PATIENCE_MS = 3000;
 const NAMES_A_NODE = { type: "object", required: ["node"], properties: { node: { type: "string" } } };
 
 export interface PageSources {
@@ -41,6 +42,12 @@ async function explain({ store, analyst }: PageSources, name: string): Promise<E
   }
 }
 
+/** The plan is worth showing without them. The reading of the ledger says when the API server is away. */
+async function readNodePools(kube: KubeClient): Promise<NodePoolView[]> {
+  const signal = AbortSignal.timeout(API_PATIENCE_MS);
+  return nodePoolViews(checkCluster(await kube.list<object>({ kind: KINDS.NodePool }, { signal }).catch(() => [])));
+}
+
 function reading<Item>(items: Promise<Item[]>): Promise<Reading<Item>> {
   return items.then(
     (read) => ({ items: read }),
@@ -49,7 +56,7 @@ function reading<Item>(items: Promise<Item[]>): Promise<Reading<Item>> {
 }
 
 async function readActivity({ store, kube }: PageSources, dryRun: boolean): Promise<Activity> {
-  const ledger = readLedger(kube.withSignal(AbortSignal.timeout(LEDGER_PATIENCE_MS)));
+  const ledger = readLedger(kube.withSignal(AbortSignal.timeout(API_PATIENCE_MS)));
   const [inFlight, machineConfigPools, replicas] = await Promise.all([
     reading(ledger.then(({ commands }) => commands)),
     reading(readPoolOutcomes(store)),
@@ -69,9 +76,9 @@ export function addPageRoutes(app: FastifyInstance, sources: () => PageSources, 
     explain(sources(), query.node),
   );
   app.get("/api/view", async (request, reply) => {
-    const { store } = sources();
-    const [plan, snapshot] = await Promise.all([latestPlan(store), readSnapshot(store)]);
-    const view: PlanView = { plan, plannedAt: plan.plannedAt, nodePools: snapshot?.nodePools ?? [] };
+    const { store, kube } = sources();
+    const [plan, nodePools] = await Promise.all([latestPlan(store), readNodePools(kube)]);
+    const view: PlanView = { plan, plannedAt: plan.plannedAt, nodePools };
     // The page asks every few seconds, often through a port-forward, and a large plan has megabytes.
     const body = JSON.stringify(view);
     const etag = `"${digestOf(body)}"`;

@@ -1,9 +1,8 @@
-import { consentOf, isLocked } from "../cluster/hand-over.js";
 import { explainer } from "../consolidation/explain.js";
 import type { Plan, PlanInput } from "../consolidation/plan.js";
 import { plan as makePlan, type PlanOptions } from "../consolidation/planner.js";
 import { pageDocument } from "./document.js";
-import { reachOf } from "./view.js";
+import { nodePoolViews, reachOf } from "./view.js";
 
 /** The page as a file that needs no server, with every node's explanation inside. */
 export function savedPage(input: PlanInput, plan: Plan, { untilStable = false }: PlanOptions): Promise<string> {
@@ -11,11 +10,7 @@ export function savedPage(input: PlanInput, plan: Plan, { untilStable = false }:
   return pageDocument({
     plan,
     plannedAt: input.now.toISOString(),
-    nodePools: input.cluster.nodePools.map((pool) => ({
-      name: pool.metadata.name,
-      consent: consentOf(pool),
-      locked: isLocked(pool),
-    })),
+    nodePools: nodePoolViews(input.cluster),
     reach: reachOf(untilStable ? plan : makePlan(input, { untilStable: true })),
     explanations: plan.nodes.map(({ nodeClaim }) => explain(nodeClaim)),
   });

@@ -1,5 +1,6 @@
 import type { ReplicaRecord } from "../actors/roster.js";
-import type { Consent } from "../cluster/hand-over.js";
+import type { Cluster } from "../cluster/cluster.js";
+import { type Consent, consentOf, isLocked } from "../cluster/hand-over.js";
 import type { Explanation } from "../consolidation/explanation.js";
 import type { Plan } from "../consolidation/plan.js";
 import type { Entry } from "../disruption/ledger-format.js";
@@ -41,6 +42,10 @@ export interface Activity {
 export interface SavedView extends PlanView {
   reach: Reach;
   explanations: Explanation[];
+}
+
+export function nodePoolViews({ nodePools }: Cluster): NodePoolView[] {
+  return nodePools.map((pool) => ({ name: pool.metadata.name, consent: consentOf(pool), locked: isLocked(pool) }));
 }
 
 export function reachOf({ cost, nodes, commands }: Plan): Reach {
