@@ -1,5 +1,15 @@
 import { type Command, Option } from "commander";
+import type { Finding } from "./doctor/finding.js";
 import { addSettingOptions, settingsOf } from "./setting-options.js";
+import { type Line, styled, writeLines } from "./terminal.js";
+
+const STYLES = { warn: "yellow", fail: "bold", skip: "dim" } as const;
+
+function linesOf({ status, check, message, remedy }: Finding): Line[] {
+  const label = `${(status === "fail" ? "FAIL" : status).padEnd(5)} ${check.padEnd(10)}`;
+  const line = status === "ok" ? `${label} ${message}` : styled(STYLES[status], `${label} ${message}`);
+  return remedy ? [line, `${" ".repeat(label.length)} remedy: ${remedy}`] : [line];
+}
 
 export function registerDoctor(program: Command): void {
   const command = program
@@ -10,9 +20,9 @@ export function registerDoctor(program: Command): void {
   addSettingOptions(command).action(async ({ output }: { output: string }) => {
     const settings = await settingsOf(command);
     const { examine } = await import("./doctor/examine.js");
-    const { reportOf } = await import("./doctor/report.js");
     const findings = await examine(settings);
-    console.log(output === "json" ? JSON.stringify({ findings }, null, 2) : reportOf(findings));
+    if (output === "json") console.log(JSON.stringify({ findings }, null, 2));
+    else writeLines(process.stdout, findings.flatMap(linesOf));
     if (findings.some(({ status }) => status === "fail")) process.exitCode = 1;
   });
 }

@@ -6,7 +6,7 @@ import { withProgress } from "./progress.js";
 import { writeLines } from "./terminal.js";
 
 export interface PlanOptions extends PlanningOptions {
-  output: "table" | "json";
+  output: "table" | "json" | "html";
   untilStable?: boolean;
   all?: boolean;
 }
@@ -25,6 +25,10 @@ export async function runPlan(files: string[], options: PlanOptions, settings: S
     return { input, result, warnings };
   });
 
+  if (options.output === "html") {
+    const { savedPage } = await import("../http/saved-page.js");
+    return console.log(await savedPage(input, result, options));
+  }
   if (options.output === "json") {
     writeLines(
       process.stderr,

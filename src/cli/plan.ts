@@ -10,7 +10,9 @@ export function registerPlan(program: Command): void {
     .argument("[files...]", FILES_HELP)
     .option("--until-stable", "plan round after round, until one has no commands")
     .option("--all", "list every command and node in the table, however many")
-    .addOption(new Option("-o, --output <format>", "output format").choices(["table", "json"]).default("table"));
+    .addOption(
+      new Option("-o, --output <format>", "output format").choices(["table", "json", "html"]).default("table"),
+    );
 
   addPlanningOptions(command).action(async (files: string[], options: PlanOptions) => {
     const [{ runPlan }, settings] = await Promise.all([import("./plan-run.js"), settingsOf(command)]);
