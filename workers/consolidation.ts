@@ -41,7 +41,8 @@ export function start(replica: Replica): void {
   const timeoutMs = Math.min(2 * (evaluationMs + OWN_WORK_MS), 2 ** 31 - 1);
   queues.consolidation.serve({ concurrency: 2, timeoutMs }, async (key, { signal, log }) => {
     if (key === PASS_KEY) return runPass({ ...shared, kube: kube.withSignal(signal), log, signal });
-    return key === EVENTS_KEY ? announce(store, events, signal) : idle("no such key");
+    if (key !== EVENTS_KEY) return idle("no such key");
+    return settings.dryRun ? idle("dry run: no event is published") : announce(store, events, signal);
   });
   // This replica's settings or catalogue may be new.
   queues.consolidation.wake(PASS_KEY);

@@ -17,7 +17,10 @@ interface Shelf {
 
 /** What changes without bearing on any plan is left out, so that such a change is no change. */
 function essenceOf(object: ClusterObject): object {
-  const essence = { ...object, metadata: { ...object.metadata, resourceVersion: undefined } };
+  // An object's first annotation, although it is not one of ours, turns none into an empty map.
+  const { annotations = {}, ...rest } = object.metadata;
+  const metadata = { ...rest, resourceVersion: undefined, ...(Object.keys(annotations).length > 0 && { annotations }) };
+  const essence = { ...object, metadata };
   if (object.kind !== "NodeClaim") return essence;
   const conditions = object.status?.conditions?.filter(({ type }) => type !== CONSOLIDATABLE_CONDITION);
   return { ...essence, status: object.status && { ...object.status, conditions } };
