@@ -12,7 +12,7 @@ const SCHEMES_SINCE = new Map([
 ]);
 const BAD_ESCAPE = /%(?![0-9A-Fa-f]{2})/;
 const USER = /^[\w.:~!$&'()*+,;=%@-]*$/;
-const HOST_AND_PORT = /^(?:\[[\w:.%~-]*:[\w:.%~-]*\]|[^ #/:?@[\\^`{|}]*)(?::\d*)?$/;
+const HOST_AND_PORT = /^(?:\[[\w.%~-]*:[\w:.%~-]*\]|[^ #/:?@[\\^`{|}]*)(?::\d*)?$/;
 
 /** The scheme in lower case, if Go can parse the URL. `new URL` differs both ways: it mends much, and needs a host. */
 export function schemeOf(url: string): string | undefined {

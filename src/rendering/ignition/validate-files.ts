@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { quoteIfNeeded } from "../quote.js";
 import type { Place } from "./place.js";
+import { prefixFinder } from "./prefixes.js";
 import type { Version } from "./shape.js";
 import { isHttp, sourceFault } from "./url.js";
 import type { Directory, File, Ignition, Link, Resource } from "./version-3.js";
@@ -80,13 +81,13 @@ export function validateFile(file: File, version: Version, at: Place): void {
 /** Files, directories and links, alone and against each other and the units. */
 export function validateNodes(config: Ignition, version: Version, storageAt: Place): void {
   const { files = [], directories = [], links = [] } = config.storage ?? {};
-  const linkPaths = new Set(links.map(({ path }) => path));
+  const linkAbove = prefixFinder(links.map(({ path }) => `${path}/`));
   const directoryPaths = new Set(directories.map(({ path }) => path));
   const unitByPath = unitPaths(config);
 
   function place(list: string, { path }: { path: string }): Place {
     const at = storageAt.field(list).item(path, `path:${path}`);
-    const link = linkPaths.size > 0 ? ancestorsOf(path).find((ancestor) => linkPaths.has(ancestor)) : undefined;
+    const link = linkAbove(path)?.slice(0, -1);
     if (link !== undefined) at.reject(`lies below the link ${quoteIfNeeded(link)}`, `path:${link}`);
     const unit = unitByPath.get(path);
     if (unit !== undefined) at.reject(`is also written by the unit ${quoteIfNeeded(unit)}`, `units:${unit}`);
@@ -107,10 +108,6 @@ export function validateNodes(config: Ignition, version: Version, storageAt: Pla
     const target = cleanPath(link.target?.startsWith("/") ? link.target : `${link.path}/${link.target ?? ""}`);
     if (link.hard && directoryPaths.has(target)) at.reject("is a hard link to a directory", `path:${target}`);
   }
-}
-
-function ancestorsOf(path: string): string[] {
-  return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
 }
 
 function unitPaths(config: Ignition): Map<string, string> {

@@ -1,5 +1,6 @@
 import { quoteIfNeeded } from "../quote.js";
 import type { Place } from "./place.js";
+import { prefixFinder } from "./prefixes.js";
 import type { Version } from "./shape.js";
 import { validateFilesystem } from "./validate-devices.js";
 import { cleanPath } from "./validate-files.js";
@@ -50,7 +51,7 @@ function validateRoot({ name, path, mount }: LegacyFilesystem, version: Version,
 }
 
 function validateNodes({ storage = {} }: LegacyIgnition, at: Place): void {
-  const links = (storage.links ?? []).map(({ path }) => cleanPath(path));
+  const linkBefore = prefixFinder((storage.links ?? []).map(({ path }) => cleanPath(path)));
   for (const list of ["files", "directories", "links"] as const) {
     for (const node of storage[list] ?? []) {
       const nodeAt = at.field(list).item(node.path);
@@ -58,8 +59,9 @@ function validateNodes({ storage = {} }: LegacyIgnition, at: Place): void {
       if ("append" in node && node.append && node.overwrite) nodeAt.reject("cannot both append and overwrite");
       // The translation compares text, not path segments: to it, /etc/ab lies below a link /etc/a.
       const path = cleanPath(node.path);
-      const link = links.find((other) => path.startsWith(other) && path !== other);
-      if (link) nodeAt.reject(`cannot begin with the path of the link ${quoteIfNeeded(link)} in Ignition 2`);
+      const link = linkBefore(path);
+      if (link && link !== path)
+        nodeAt.reject(`cannot begin with the path of the link ${quoteIfNeeded(link)} in Ignition 2`);
     }
   }
 }

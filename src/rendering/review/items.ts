@@ -1,4 +1,4 @@
-import { entriesOf, type DeclaredEntry } from "../ignition/entries.js";
+import { entriesOf, leavesOf, type DeclaredEntry } from "../ignition/entries.js";
 import { dropinShape, type Ignition, type Unit } from "../ignition/version-3.js";
 
 /** An entry of an Ignition config as a person counts them: a unit's drop-ins stand apart from it. */
@@ -21,7 +21,8 @@ const KINDS = new Map([
 export function itemsIn(config: Ignition = {}): Item[] {
   return entriesOf(config).flatMap((entry): Item[] => {
     const item = { ...entry, kind: KINDS.get(entry.field) ?? entry.field };
-    if (item.kind !== "unit") return [item];
+    // Tools write sections such as `timeouts: {}`, which say nothing.
+    if (item.kind !== "unit") return leavesOf(item).length > 0 ? [item] : [];
     const { dropins = [], ...unit } = item.value as Unit;
     const dropinItems = dropins.map((value) => {
       const key = `${unit.name}.d/${value.name}`;
