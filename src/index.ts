@@ -1,10 +1,10 @@
 // The package's interface: the two decisions, as functions of Kubernetes objects. Neither reads a file or a server.
 import { parseKwokCatalogue } from "./catalogue/kwok.js";
-import { checkCluster } from "./cluster/cluster.js";
 import { InputError } from "./cluster/input-error.js";
 import type { Plan } from "./consolidation/plan.js";
 import { plan as planCluster } from "./consolidation/planner.js";
 import { DEFAULT_PLANNER_SETTINGS, type PlannerSettings } from "./consolidation/settings.js";
+import { clusterOfDocuments } from "./kube/manifests-cluster.js";
 import type { Fault } from "./rendering/fault.js";
 import { toRenderInput } from "./rendering/input.js";
 import { renderPool, type RenderedConfig } from "./rendering/render.js";
@@ -30,9 +30,7 @@ export interface PlanOptions {
  */
 export function plan(objects: readonly object[], options: PlanOptions = {}): Plan {
   const { instanceTypes, now = new Date(), untilStable } = options;
-  const cluster = checkCluster(objects);
-  const faults = cluster.malformed.map(({ kind, name, message }) => `${kind} ${name}: ${message}`);
-  if (faults.length > 0) throw new InputError(faults.join("\n"));
+  const cluster = clusterOfDocuments(objects, "objects");
   const catalogue = instanceTypes && parseKwokCatalogue(JSON.stringify(instanceTypes), "instanceTypes");
   const given = Object.entries(options.settings ?? {}).filter(([, value]) => value !== undefined);
   const settings = { ...DEFAULT_PLANNER_SETTINGS, ...Object.fromEntries(given) };

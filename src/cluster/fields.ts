@@ -13,19 +13,33 @@ type Optional<Schema extends v.GenericSchema> = v.OptionalSchema<
   undefined
 >;
 
+const absent = v.pipe(
+  v.null(),
+  v.transform(() => undefined),
+);
+/** valibot takes a list for an object that has none of the fields, so a stray dash in YAML would lose them all. */
+const strayList = v.custom<never>(() => false, "must be a mapping, not a list");
+
 /** May be absent. As for the API server, null is the same as absent. */
 export function maybe<Schema extends v.GenericSchema>(schema: Schema): Optional<Schema> {
+  const isMapping = schema.expects === "Object";
   return v.optional(
-    v.pipe(
-      v.nullable(schema),
-      v.transform((value) => value ?? undefined),
-    ),
+    v.lazy((input) => (input === null ? absent : isMapping && Array.isArray(input) ? strayList : schema)),
   );
 }
 
 export const text = v.string();
 export const integer = v.pipe(v.number(), v.integer());
-export const textMap = v.record(v.string(), v.string());
+
+const anyTextMap = v.custom<Record<string, string>>(() => true);
+const checkedTextMap = v.record(v.string(), v.string());
+
+/** `v.record` alone drops the keys `prototype` and `constructor`, which are good labels, so it only words faults. */
+export const textMap = v.lazy((input) => {
+  if (Array.isArray(input)) return strayList;
+  const isText = typeof input === "object" && input && Object.values(input).every((each) => typeof each === "string");
+  return isText ? anyTextMap : checkedTextMap;
+});
 
 /** YAML lets `cpu: 2` and `nodes: 0` be numbers. */
 export const textOrNumber = v.pipe(v.union([v.string(), v.number()]), v.transform(String));
@@ -33,7 +47,10 @@ export const textOrNumber = v.pipe(v.union([v.string(), v.number()]), v.transfor
 const RFC_3339 = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/;
 
 export function isTime(value: string): boolean {
-  return RFC_3339.test(value) && !Number.isNaN(Date.parse(value));
+  if (!RFC_3339.test(value) || Number.isNaN(Date.parse(value))) return false;
+  // `Date` reads 30 February as a day in March.
+  const day = Number(value.slice(8, 10));
+  return day <= 28 || new Date(value.slice(0, 10)).getUTCDate() === day;
 }
 
 export const time = v.pipe(

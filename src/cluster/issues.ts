@@ -10,7 +10,7 @@ const TYPE_NAMES: Record<string, string> = {
 };
 
 function causeOf({ kind, type, expected, received, input, message, path }: v.BaseIssue<unknown>): string {
-  if (kind !== "schema") return message;
+  if (kind !== "schema" || type === "custom") return message;
   if (input === undefined) return "is missing";
   if (type === "literal" && path?.at(-1)?.key === "apiVersion") {
     return `${received} is not supported; drover reads ${expected}`;

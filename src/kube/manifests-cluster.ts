@@ -1,7 +1,8 @@
 import { checkObject, type Cluster, CLUSTER_KINDS, type ClusterObject, toCluster } from "../cluster/cluster.js";
 import { InputError } from "../cluster/input-error.js";
-import { type KubeObject, type Manifest, visitManifests } from "./manifests.js";
+import { visitManifests } from "./manifests.js";
 import { nameOfFile } from "./text-file.js";
+import { type KubeObject, type Manifest, Unwrapper } from "./unwrapper.js";
 
 const MAX_FAULTS_SHOWN = 10;
 const API_VERSIONS = new Map<string, string>(CLUSTER_KINDS.map(({ kind, apiVersion }) => [kind, apiVersion]));
@@ -30,42 +31,64 @@ function isOurs({ apiVersion, kind }: KubeObject): boolean {
   return wanted !== undefined && (groupOf(apiVersion) === groupOf(wanted) || !groupOf(apiVersion).includes("."));
 }
 
-/** Reads what the planner needs from files, trimming each object as it comes. Any fault refuses the whole input. */
-export async function readClusterFiles(paths: string[], onProgress?: (objects: number) => void): Promise<ClusterFiles> {
-  const objects: ClusterObject[] = [];
-  const sources = new Map<string, string>();
-  const poolSources = new Map<string, string>();
-  const own: ClusterFiles["own"] = [];
-  const faults: string[] = [];
-  const report = (fault: string): void => {
-    if (faults.length === MAX_FAULTS_SHOWN) throw new InputError([...faults, "and more"].join("\n"));
-    faults.push(fault);
-  };
+/** Keeps what the planner needs of each object as it comes. Any fault refuses the whole input. */
+class Collector {
+  readonly objects: ClusterObject[] = [];
+  private readonly sources = new Map<string, string>();
+  private readonly poolSources = new Map<string, string>();
+  private readonly own: Manifest[] = [];
+  private readonly faults: string[] = [];
 
-  await visitManifests(paths, ({ object, source }) => {
+  add({ object, source }: Manifest): void {
     const { apiVersion, kind } = object;
-    if (groupOf(apiVersion) === "drover.sh") return own.push({ object, source });
+    if (groupOf(apiVersion) === "drover.sh") return void this.own.push({ object, source });
     if (groupOf(apiVersion) === "karpenter.sh" && RETIRED_KINDS.has(kind)) {
-      return report(`${source}: ${kind}: apiVersion: ${apiVersion} is too old; drover reads karpenter.sh/v1`);
+      const name = (object.metadata as { name?: string } | undefined)?.name ?? "(unnamed)";
+      return this.report(
+        source,
+        `${kind} ${name}`,
+        `apiVersion: ${apiVersion} is too old; drover reads karpenter.sh/v1`,
+      );
     }
     const checked = isOurs(object) ? checkObject(object) : undefined;
     if (!checked) return;
-    if ("malformed" in checked) {
-      return report(`${source}: ${titleOf(kind, checked.malformed)}: ${checked.malformed.message}`);
-    }
-    const title = titleOf(kind, checked.object.metadata);
-    const earlier = sources.get(title);
-    if (earlier) return report(`${source}: ${title}: metadata.name: is a duplicate of an object in ${earlier}`);
-    sources.set(title, source);
-    if (kind === "NodePool") poolSources.set(checked.object.metadata.name, source);
-    objects.push(checked.object);
-    onProgress?.(objects.length);
-  });
+    if ("malformed" in checked) return this.report(source, titleOf(kind, checked.malformed), checked.malformed.message);
 
-  if (faults.length > 0) throw new InputError(faults.join("\n"));
-  if (objects.length === 0) {
-    const names = paths.map(nameOfFile).join(", ");
-    throw new InputError(`${names}: holds nothing that drover plans with. Save a cluster with:\n  ${DUMP_COMMAND}`);
+    const title = titleOf(kind, checked.object.metadata);
+    const earlier = this.sources.get(title);
+    if (earlier) return this.report(source, title, `metadata.name: is a duplicate of an object in ${earlier}`);
+    this.sources.set(title, source);
+    if (kind === "NodePool") this.poolSources.set(checked.object.metadata.name, source);
+    this.objects.push(checked.object);
   }
-  return { cluster: toCluster(objects), poolSources, own };
+
+  finish(): ClusterFiles {
+    if (this.faults.length > 0) throw new InputError(this.faults.join("\n"));
+    return { cluster: toCluster(this.objects), poolSources: this.poolSources, own: this.own };
+  }
+
+  private report(source: string, title: string, cause: string): void {
+    if (this.faults.length === MAX_FAULTS_SHOWN) throw new InputError([...this.faults, "and more"].join("\n"));
+    this.faults.push(`${source}: ${title}: ${cause}`);
+  }
+}
+
+/** For objects that are already in memory, by the same rules as for a file. */
+export function clusterOfDocuments(documents: Iterable<unknown>, source: string): Cluster {
+  const collector = new Collector();
+  const unwrapper = new Unwrapper(source, false, (manifest) => collector.add(manifest));
+  for (const document of documents) unwrapper.document(document);
+  return collector.finish().cluster;
+}
+
+export async function readClusterFiles(paths: string[], onProgress?: (objects: number) => void): Promise<ClusterFiles> {
+  const collector = new Collector();
+  await visitManifests(paths, (manifest) => {
+    collector.add(manifest);
+    onProgress?.(collector.objects.length);
+  });
+  const files = collector.finish();
+  if (collector.objects.length > 0) return files;
+  const names = paths.map(nameOfFile).join(", ");
+  throw new InputError(`${names}: holds nothing that drover plans with. Save a cluster with:\n  ${DUMP_COMMAND}`);
 }

@@ -82,7 +82,8 @@ export class YamlDocuments implements DocumentReader {
     try {
       const documents = loadAll(text, { schema: SCHEMA, maxDepth: MAX_DEPTH, maxTotalMergeKeys: MAX_ALIASED_VALUES });
       if (text.includes("*")) this.checkAliases(documents, 0, new Set(), false);
-      return documents;
+      // The parser's strings are slices, each of which would keep its whole piece of the file in memory.
+      return structuredClone(documents);
     } catch (error) {
       if (!(error instanceof YAMLException)) throw error;
       // Its full message quotes the file, and so may quote a secret.
