@@ -36,7 +36,7 @@ async function inflictFaults(stage, say) {
       round.map(async (name) => {
         const own = random.fork();
         await sleep(own.between(0, MOST_STAGGER_MS));
-        await FAULTS[name]({ ...stage, watcher }, own);
+        await FAULTS[name]({ ...stage, watcher, say }, own);
       }),
     );
 

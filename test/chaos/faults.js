@@ -28,6 +28,7 @@ function freezeAtWrite(pattern, provoke) {
     };
     await provoke?.(stage);
     await eventually(() => frozen !== undefined, { timeout: 10_000 }).catch(() => {});
+    if (!frozen) stage.say("  no such write came, so any replica is frozen");
     await (frozen ??= freeze(random.pick(replicas)));
   };
 }

@@ -1,10 +1,11 @@
 import { createWriteStream } from "node:fs";
 import { availableParallelism, loadavg } from "node:os";
 import { InvalidArgumentError } from "commander";
+import { eventually } from "../support/eventually.js";
 import { awaitRest } from "./at-rest.js";
 import { Probes } from "./probes.js";
 import { Random } from "./random.js";
-import { startStage } from "./stage.js";
+import { PATIENCE, startStage } from "./stage.js";
 import { churn } from "./workload.js";
 
 export function wholeNumber(text) {
@@ -43,6 +44,10 @@ export async function runTrial({ seed, replicas, log, withoutPreconditions, must
     await exercise({ ...stage, probes: new Probes(stage) }, say);
     ending.abort();
     await churning;
+    const unseen = () => mustSee.filter((count) => observer.seen[count] === 0);
+    await eventually(() => unseen().length === 0, PATIENCE).catch(() =>
+      observer.report("coverage", `there were no ${unseen().join(" and no ")} to judge`),
+    );
     await awaitRest(stage);
     for (const { name, server } of stage.replicas)
       if (!server.running) observer.report("no crash", `${name} has exited`);
@@ -52,8 +57,6 @@ export async function runTrial({ seed, replicas, log, withoutPreconditions, must
     await stage.close();
   }
 
-  for (const count of mustSee)
-    if (observer.seen[count] === 0) observer.report("coverage", `there were no ${count} to judge`);
   const meanLoad = loads.reduce((sum, load) => sum + load, 0) / loads.length;
   console.table(observer.seen);
   say(

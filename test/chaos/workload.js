@@ -75,6 +75,8 @@ const scaled = [
 export const FIRST_MACHINES = [
   nodePool("general", "enabled", 2, "5s"),
   nodePool("batch", "enabled", 1, "5s"),
+  nodePool("unused", "enabled", 1, "0s"),
+  nodeClaim("unused-0", "unused", "small"),
   PROBE_POOL,
   PROBE_CLAIM,
   ...["large", "large", "medium", "medium", "medium"].map((type, at) => nodeClaim(`general-${at}`, "general", type)),
