@@ -88,6 +88,17 @@ describe("pod affinity", () => {
     assert.equal(fits([follower(HOSTNAME, { cpu: 2 }), db()], [node("b")]), true);
   });
 
+  it("is met term by term in a verdict, but in a command only by one pod that matches every term", () => {
+    const terms = [DB, { tier: "gold" }].map((matchLabels) => ({ labelSelector: { matchLabels }, topologyKey: HOSTNAME }));
+    const affinity = { podAffinity: { requiredDuringSchedulingIgnoredDuringExecution: terms } };
+    const beside = (...partners) => {
+      const { nodes, commands } = planOf([nodePool(), node("a", [pod("web", { affinity })]), node("b", partners, { pool: null })]);
+      return [nodes[0].verdict, commands.length];
+    };
+    assert.deepEqual(beside(db(), pod("gold", { labels: { tier: "gold" } })), ["delete", 0]);
+    assert.deepEqual(beside(db({ labels: { ...DB, tier: "gold" } })), ["delete", 1]);
+  });
+
   it("launches a replacement in the partner's zone", () => {
     const [command] = planOf([
       nodePool(),

@@ -1,11 +1,43 @@
-import { type Constraint, PreferenceRank } from "../constraint.js";
+import type { PodAffinityTerm } from "../../cluster/pod.js";
+import { type Constraint, type Demand, PreferenceRank, type Rule, type Surroundings } from "../constraint.js";
+import type { Shape } from "../shapes.js";
 import { domainRule, namespaceFinder, termsOf } from "./pod-terms.js";
+
+/** Karpenter takes required terms one by one. For kube-scheduler, only a pod that matches them all is a partner. */
+function jointRule(
+  { shapes, tallies }: Surroundings,
+  shape: Shape,
+  terms: PodAffinityTerm[],
+  namespaces: string[][],
+): Rule {
+  const selected = terms.map(
+    ({ labelSelector }, index) =>
+      new Set(namespaces[index]!.flatMap((namespace) => shapes.selectedBy(namespace, labelSelector))),
+  );
+  const partners = [...selected[0]!].filter((other) => selected.every((set) => set.has(other)));
+  const identity = JSON.stringify([terms, namespaces]);
+  const byKey = [
+    ...new Set(
+      terms.flatMap(({ topologyKey }) => partners.map((partner) => tallies.enrolling(partner, topologyKey, identity))),
+    ),
+  ];
+  const selectsItself = partners.includes(shape);
+  let applies = false;
+  return {
+    name: "pod affinity, whose terms no one pod matches",
+    prepare: (reading) => void (applies = reading === "scheduler"),
+    admits: (place) =>
+      !applies ||
+      (partners.length > 0 && byKey.every((tally) => tally.counts.has(tally.domainOf(place)))) ||
+      (selectsItself && byKey.every((tally) => tally.counts.size === 0)),
+  };
+}
 
 export const podAffinity: Constraint = (surroundings) => {
   const { sites, tallies } = surroundings;
   const namespacesOf = namespaceFinder(surroundings);
 
-  return (shape) =>
+  const termByTerm = (shape: Shape): Demand[] =>
     termsOf(shape.spec.affinity?.podAffinity, PreferenceRank.PodAffinity).map(({ term, preference }) => {
       const { topologyKey: key } = term;
       const partners = tallies.selecting(key, namespacesOf(shape, term), term.labelSelector);
@@ -28,4 +60,11 @@ export const podAffinity: Constraint = (surroundings) => {
         },
       };
     });
+
+  return (shape) => {
+    const required = shape.spec.affinity?.podAffinity?.requiredDuringSchedulingIgnoredDuringExecution ?? [];
+    if (required.length < 2) return termByTerm(shape);
+    const namespaces = required.map((term) => namespacesOf(shape, term));
+    return [...termByTerm(shape), jointRule(surroundings, shape, required, namespaces)];
+  };
 };
