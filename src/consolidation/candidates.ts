@@ -4,7 +4,7 @@ import type { NodeClaim } from "../cluster/node-claim.js";
 import type { NodePool } from "../cluster/node-pool.js";
 import { decideMarking, type Marking } from "../marking/decide.js";
 import { addAmounts, type Amounts } from "../scheduling/dimensions.js";
-import type { Host, Tenant } from "../scheduling/host.js";
+import { type Host, largestFirst, type Tenant } from "../scheduling/host.js";
 import type { Machine } from "../scheduling/machines.js";
 import type { Model } from "../scheduling/model.js";
 import type { DisruptionReason } from "./plan.js";
@@ -65,7 +65,9 @@ export function candidatesOf(
     const { claim } = machine;
     const pool = poolNamed.get(machine.nodePool);
     const type = typeNamed.get(machine.labels[INSTANCE_TYPE_LABEL]);
-    const movers = host.pods.filter((tenant) => tenant.reschedulable);
+    // So that the order of the input decides nothing.
+    const tenants = host.pods.toSorted(largestFirst);
+    const movers = tenants.filter((tenant) => tenant.reschedulable);
     const load = model.dimensions.amounts();
     let podCosts = 0;
     for (const { pod, shape } of movers) {
@@ -75,7 +77,6 @@ export function candidatesOf(
     const marking = decideMarking(claim, pool, now);
     const price = priceOf(machine, type);
     const reason = podCosts > 0 ? "Underutilized" : "Empty";
-    const tenants = [...host.pods];
     return [
       {
         name,

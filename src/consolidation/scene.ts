@@ -2,7 +2,7 @@ import type { Pod } from "../cluster/pod.js";
 import { compile } from "../scheduling/compile.js";
 import { Access, type Host, type Tenant } from "../scheduling/host.js";
 import { canLaunch, type LaunchPool } from "../scheduling/launch-options.js";
-import { machinesOf } from "../scheduling/machines.js";
+import { compareText, machinesOf } from "../scheduling/machines.js";
 import { groupBy, memo } from "../scheduling/memo.js";
 import type { Model } from "../scheduling/model.js";
 import { isActive } from "../scheduling/pod-roles.js";
@@ -59,7 +59,8 @@ export class Scene {
     this.candidates = all.filter(({ machine }) => isPlanned(machine.nodePool));
     this.named = new Map(this.candidates.map((candidate) => [candidate.name, candidate]));
     const membersOf = groupBy(all, ({ machine }) => machine.nodePool);
-    for (const pool of cluster.nodePools.filter(({ metadata }) => isPlanned(metadata.name))) {
+    const planned = cluster.nodePools.filter(({ metadata }) => isPlanned(metadata.name));
+    for (const pool of planned.sort((a, b) => compareText(a.metadata.name, b.metadata.name))) {
       const members = membersOf.get(pool.metadata.name) ?? [];
       const own = members.map(({ machine }) => machine);
       this.budgets.set(pool.metadata.name, poolBudgets(pool, own, cluster.malformed, now));

@@ -117,7 +117,9 @@ export function launchPoolsOf(
   catalogue: Catalogue | undefined,
   named: Map<string, Set<string>>,
 ): LaunchPool[] {
-  const offers = (catalogue?.types ?? []).flatMap((type) =>
+  // By name, so that the catalogue's order does not decide between equal prices.
+  const types = (catalogue?.types ?? []).toSorted((a, b) => compareText(a.name, b.name));
+  const offers = types.flatMap((type) =>
     type.offerings
       .filter((offering) => offering.available && offering.capacityType !== "reserved")
       .map((offering) => ({
