@@ -25,23 +25,40 @@ export function isAboutCommand({ reason }: Notice): boolean {
   return reason.startsWith("Consolidation") && reason !== "ConsolidationSkipped";
 }
 
-function candidacy({ method, decision, nodes, replacements, savings }: Command, node: string): Saying {
+type Outline = Pick<Command, "method" | "decision" | "savings"> & { nodes: number; replacements: number };
+
+function candidacy(node: string, { method, decision, nodes, replacements, savings }: Outline): Saying {
   const tag = method === "empty" ? "" : `${method}: `;
-  const launches = replacements.length > 0 ? ` -> [${count(replacements.length, "replacement")}]` : "";
-  const shape = nodes.length > 1 ? ` (part of ${nodes.length}-node consolidation)` : launches;
+  const launches = replacements > 0 ? ` -> [${count(replacements, "replacement")}]` : "";
+  const shape = nodes > 1 ? ` (part of ${nodes}-node consolidation)` : launches;
   const saving = savings === null ? "" : ` (savings: $${savings.toFixed(2)})`;
+  const message = `${tag}Consolidation candidate: ${decision}: [${node}]${shape}${saving}`;
+  return { reason: "ConsolidationCandidate", topic: `${method} ${decision}`, message };
+}
+
+function commandSaying(node: string, { nodes, replacements, ...command }: Command): Saying {
   const types = replacements.map(({ instanceType, capacityType }) => `${capacityType} ${instanceType}`);
   return {
-    reason: "ConsolidationCandidate",
-    topic: `${method} ${decision}`,
-    message: `${tag}Consolidation candidate: ${decision}: [${node}]${shape}${saving}`,
+    ...candidacy(node, { ...command, nodes: nodes.length, replacements: replacements.length }),
     detail: types.length > 0 ? `launches ${someOf(types)}` : undefined,
   };
 }
 
-function refusal({ reason, message, detail }: NodeVerdict): Saying | undefined {
-  if (reason === null || reason === "NotEvaluated") return undefined;
-  return { reason: eventReasonOf(reason), topic: reason, message, detail: detail ?? undefined };
+/** For a node that no command of the round removes. It may be a candidate all the same, whose turn has not come. */
+function verdictSaying(node: NodeVerdict): Saying | undefined {
+  const { name, verdict, reason, message, detail, price, replacementPrice } = node;
+  if (verdict === "keep") {
+    if (reason === null || reason === "NotEvaluated") return undefined;
+    return { reason: eventReasonOf(reason), topic: reason, message, detail: detail ?? undefined };
+  }
+  const outline: Outline = {
+    method: message.startsWith("single: ") ? "single" : "empty",
+    decision: verdict,
+    nodes: 1,
+    replacements: verdict === "replace" ? 1 : 0,
+    savings: price === null ? null : price - (replacementPrice ?? 0),
+  };
+  return { ...candidacy(name!, outline), detail: "taken alone, and not among the commands of this round" };
 }
 
 /** Only the skips that a budget causes have budgets, and so a NodePool to be told. */
@@ -81,7 +98,7 @@ export function noticesOf(plan: Plan, cluster: Cluster): Notice[] {
 
   for (const [pool, saying] of plan.skipped.flatMap((skip) => [...budgetSayings(skip)])) tellPool(pool, saying);
   for (const command of plan.commands) {
-    for (const node of command.nodes) tellNode(verdicts.get(node), candidacy(command, node));
+    for (const node of command.nodes) tellNode(verdicts.get(node), commandSaying(node, command));
     if (!command.score) continue;
     const approval = { reason: "ConsolidationApproved", topic: command.nodes.join(), message: command.score };
     const members = command.nodes.map((node) => verdicts.get(node));
@@ -97,6 +114,7 @@ export function noticesOf(plan: Plan, cluster: Cluster): Notice[] {
     };
     for (const name of names) tellNode(verdicts.get(name), saying);
   }
-  for (const verdict of plan.nodes) tellNode(verdict, refusal(verdict));
+  const leaving = new Set<string | null>(plan.commands.flatMap((command) => command.nodes));
+  for (const verdict of plan.nodes) if (!leaving.has(verdict.name)) tellNode(verdict, verdictSaying(verdict));
   return notices;
 }

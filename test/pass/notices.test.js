@@ -34,6 +34,15 @@ describe("the events that a plan calls for", () => {
     assert.match(said(merged, "Node")[0], /^ConsolidationCandidate multi: .*\(part of \d-node consolidation\)/);
   });
 
+  it("name a candidate that the budget leaves for a later round", () => {
+    const notices = noticesFor({ budgets: [{ nodes: "1" }] }, [roomy, node("b")]);
+    assert.deepEqual(said(notices, "Node"), [
+      "ConsolidationCandidate Consolidation candidate: delete: [b] (savings: $0.20)",
+      "ConsolidationCandidate single: Consolidation candidate: delete: [a] (savings: $0.20)",
+    ]);
+    assert.match(notices.at(-1).detail, /not among the commands of this round/);
+  });
+
   it("tag a refusal, and give its figures", () => {
     const [{ reason, message, detail }] = noticesFor({}, [full]);
     assert.deepEqual([reason, message], ["Unconsolidatable", "single: Can't replace with a cheaper node"]);
