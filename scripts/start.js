@@ -12,7 +12,7 @@ function show(...args) {
 
 installAndBuild();
 if (await installServers()) {
-  // In this process, so that a signal sent to npm reaches the sandbox.
+  // In this process, which package.json starts with `exec`, so that a signal sent to npm reaches the sandbox.
   const { main } = await import("#src/cli/main.js");
   const sandbox = ["sandbox", "--load", cluster, "--load", machineConfigs, ...prices, "--replicas", "3"];
   process.exitCode = await main([...process.argv.slice(0, 2), ...sandbox, ...process.argv.slice(2)]);

@@ -19,10 +19,12 @@ export function relay(replica: number, line: string): void {
   process.stdout.write(pretty({ ...entry, name: `replica ${replica}` }));
 }
 
-export function describeBill(bill: Bill, first: Bill): string {
+/** Repeats the page's address, which the logs soon push off the screen. */
+export function describeBill(bill: Bill, first: Bill, page?: string): string {
   const words = ({ machines, dollarsPerHour }: Bill): string =>
     `${machines} ${machines === 1 ? "node" : "nodes"} at $${dollarsPerHour.toFixed(4)}/h`;
-  return `The cluster has ${words(bill)}${bill === first ? "" : ` (it began with ${words(first)})`}`;
+  const start = bill === first ? "" : ` (it began with ${words(first)})`;
+  return `The cluster has ${words(bill)}${start}${page ? `; see ${page}/` : ""}`;
 }
 
 function commandLine(...words: string[]): string {

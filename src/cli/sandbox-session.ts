@@ -1,7 +1,7 @@
 import { loadCatalogue } from "../catalogue/load.js";
 import { InputError } from "../cluster/input-error.js";
 import { readManifests } from "../kube/manifests.js";
-import { SandboxDirectory } from "../sandbox/directory.js";
+import { SandboxDirectory, type Addresses } from "../sandbox/directory.js";
 import { toLoadables, type Loadable } from "../sandbox/loadable.js";
 import { installMissing, programs } from "../sandbox/programs.js";
 import { reapNow } from "../sandbox/reaper.js";
@@ -25,11 +25,10 @@ async function optionsOf(flags: SandboxFlags): Promise<SandboxOptions> {
     launches: flags.launches,
     launchDelayMs: flags.launchDelay,
     onError: (step, { message }) => say(`A stand-in will try again: ${step}: ${message}`),
-    onBill: (bill, first) => say(describeBill(bill, first)),
   };
 }
 
-async function open(sandbox: Sandbox, directory: SandboxDirectory, count: number, args: string[]): Promise<void> {
+async function open(sandbox: Sandbox, directory: SandboxDirectory, count: number, args: string[]): Promise<Addresses> {
   const startReplica = async (number: number): Promise<Replica> => {
     const log = await directory.startLog(number);
     return sandbox.addReplica(args, (line) => {
@@ -38,14 +37,13 @@ async function open(sandbox: Sandbox, directory: SandboxDirectory, count: number
     });
   };
   const replicas = await Promise.all(Array.from({ length: count }, (_, index) => startReplica(index + 1)));
-  const addresses = await directory.publish({
+  return directory.publish({
     kubeconfig: sandbox.controlPlane.kubeconfig,
     redisUrl: sandbox.redis.url,
     httpUrls: replicas.map(({ httpUrl }) => httpUrl),
     kubectl: sandbox.controlPlane.kubectl,
     replicaPids: replicas.map(({ server }) => server.pid),
   });
-  console.log(describeSandbox(addresses, args));
 }
 
 /** Runs until a signal, which may come at any point of the start, and then exits. */
@@ -59,11 +57,14 @@ export async function runSandbox(flags: SandboxFlags, runFlags: string[]): Promi
   // The listeners stay, because npm passes on a Ctrl-C that this process has already had from the terminal.
   const signalled = new Promise((stop) => ["SIGINT", "SIGTERM", "SIGHUP"].map((signal) => process.on(signal, stop)));
   let sandbox: Sandbox | undefined;
+  let page: string | undefined;
   const start = async (): Promise<void> => {
     say(`Starting Redis and a control plane, and loading ${options.objects.length} objects`);
-    sandbox = await startSandbox(options);
+    sandbox = await startSandbox({ ...options, onBill: (bill, first) => say(describeBill(bill, first, page)) });
     for (const kind of sandbox.kindsLeftOut) say(`Left out every ${kind}: the sandbox has no such kind`);
-    await open(sandbox, directory, flags.replicas, args);
+    const addresses = await open(sandbox, directory, flags.replicas, args);
+    console.log(describeSandbox(addresses, args));
+    page = addresses.httpUrls[0];
   };
   try {
     await Promise.race([signalled, start()]);
