@@ -1,6 +1,8 @@
 import { formatDuration } from "../cluster/duration.js";
-import { count, perHour, someOf } from "../consolidation/wording.js";
+import { count, someOf } from "../consolidation/wording.js";
 import type { Avoidance, Entry, LedgerContents } from "../disruption/ledger-format.js";
+import { hourly } from "./money.js";
+import { type Line, section, styled, table } from "./terminal.js";
 
 const between = (from: number, to: number): string =>
   formatDuration(Math.max(0, Math.round((to - from) / 1000)) * 1000);
@@ -21,7 +23,7 @@ function commandRow(entry: Entry, now: Date): string[] {
     between(Date.parse(admittedAt), now.getTime()),
     someOf(nodes),
     someOf(replacements.map(({ instanceType }) => instanceType)) || "-",
-    savings === null ? "-" : perHour(savings),
+    hourly(savings),
     progressOf(entry),
   ];
 }
@@ -30,36 +32,15 @@ function avoidanceRow({ instanceTypes, zone, capacityType, until }: Avoidance, n
   return [someOf(instanceTypes), zone, capacityType, between(now.getTime(), Date.parse(until))];
 }
 
-function columns(head: string[], body: string[][]): string {
-  const rows = [head, ...body].map((row) => row.map((cell) => cell.replace(/\p{C}/gu, " ")));
-  const widths = head.map((_, column) => Math.max(...rows.map((row) => row[column]!.length)));
-  return rows
-    .map((row) =>
-      row
-        .map((cell, column) => cell.padEnd(widths[column]!))
-        .join("  ")
-        .trimEnd(),
-    )
-    .join("\n");
-}
-
-export function statusTable({ commands, avoided }: Pick<LedgerContents, "commands" | "avoided">, now: Date): string {
-  const commandHead = ["COMMAND", "METHOD", "STEP", "AGE", "REMOVES", "LAUNCHES", "SAVES", "PROGRESS"];
-  const parts = [
-    commands.length === 0
-      ? "No command is in flight."
-      : columns(
-          commandHead,
-          commands.map((entry) => commandRow(entry, now)),
-        ),
+export function statusTable({ commands, avoided }: Pick<LedgerContents, "commands" | "avoided">, now: Date): Line[] {
+  const heading = ["COMMAND", "METHOD", "STEP", "AGE", "REMOVES", "LAUNCHES", "SAVES/H", "PROGRESS"];
+  const rows = commands.map((entry) => commandRow(entry, now));
+  const offerings = avoided.map((avoidance) => avoidanceRow(avoidance, now));
+  return [
+    ...(rows.length === 0 ? ["No command is in flight."] : [styled("bold", "In flight"), ...table(heading, rows)]),
+    ...section(
+      "Avoided offerings",
+      offerings.length === 0 ? [] : table(["TYPES", "ZONE", "CAPACITY", "FOR"], offerings),
+    ),
   ];
-  if (avoided.length > 0) {
-    parts.push(
-      columns(
-        ["AVOIDED", "ZONE", "CAPACITY", "FOR"],
-        avoided.map((avoidance) => avoidanceRow(avoidance, now)),
-      ),
-    );
-  }
-  return parts.join("\n\n");
 }

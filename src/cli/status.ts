@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
 import { KUBERNETES_KEYS } from "../config/schema.js";
 import { addSettingOptions, settingsOf } from "./setting-options.js";
+import { writeLines } from "./terminal.js";
 
 async function status({ output }: { output: "table" | "json" }, command: Command): Promise<void> {
   const settings = await settingsOf(command);
@@ -13,7 +14,7 @@ async function status({ output }: { output: "table" | "json" }, command: Command
   const now = new Date();
   const state = { commands: ledger.commands, avoided: stillAvoided(ledger.avoided, now) };
   if (output === "json") console.log(JSON.stringify(state, null, 2));
-  else console.log((await import("./status-table.js")).statusTable(state, now));
+  else writeLines(process.stdout, (await import("./status-table.js")).statusTable(state, now));
 }
 
 export function registerStatus(program: Command): void {

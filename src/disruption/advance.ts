@@ -56,8 +56,8 @@ function successorOf(entry: Entry, outcome: Exclude<Outcome, { wait: string }>, 
   if ("end" in outcome) return undefined;
   const next = { ...entry, revision: entry.revision + 1, progressAt: now.toISOString() };
   if ("record" in outcome) return { ...next, ...outcome.record };
-  const { reason, message } = outcome.abort;
-  return { ...next, step: "Aborting", abort: { reason, message: message.slice(0, MAX_MESSAGE_LENGTH) } };
+  const message = outcome.abort.message.slice(0, MAX_MESSAGE_LENGTH);
+  return { ...next, step: "Aborting", abort: { ...outcome.abort, message } };
 }
 
 function avoidanceOf(outcome: Outcome, { limits, now }: Context): Avoidance[] {

@@ -54,4 +54,6 @@ export type Outcome =
   | { abort: Abort; avoid?: Entry["replacements"][number] }
   | { end: true };
 
-export const abort = (reason: Abort["reason"], message: string): { abort: Abort } => ({ abort: { reason, message } });
+export function abort(reason: Abort["reason"], message: string, node?: string): { abort: Abort } {
+  return { abort: { reason, message, node } };
+}

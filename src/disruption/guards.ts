@@ -24,11 +24,11 @@ export async function guardConsent({ kube, entry }: Turn): Promise<Outcome | und
 
 export function guardCandidate({ node: name, nodeUid }: Candidate, node: Node | undefined): Outcome | undefined {
   if (node?.metadata.uid !== nodeUid || node.metadata.deletionTimestamp) {
-    return abort("CandidateGone", `${name} is gone, or is being deleted by something else`);
+    return abort("CandidateGone", `${name} is gone, or is being deleted by something else`, name);
   }
-  if (hasTaint(node, KARPENTER_TAINT)) return abort("TakenByKarpenter", `Karpenter is disrupting ${name}`);
+  if (hasTaint(node, KARPENTER_TAINT)) return abort("TakenByKarpenter", `Karpenter is disrupting ${name}`, name);
   if (node.metadata.annotations?.[DO_NOT_DISRUPT_ANNOTATION] === "true") {
-    return abort("Protected", `${name} has the "${DO_NOT_DISRUPT_ANNOTATION}" annotation`);
+    return abort("Protected", `${name} has the "${DO_NOT_DISRUPT_ANNOTATION}" annotation`, name);
   }
   return undefined;
 }
@@ -83,7 +83,8 @@ export async function guardRemoval(turn: Turn, inspected: Candidate[]): Promise<
   const planned = new Set([...entry.moves, ...entry.staying].map(({ pod }) => pod));
   const unplanned = cluster.pods.find((pod) => isActive(pod) && isReschedulable(pod) && !planned.has(podKey(pod)));
   if (unplanned && entry.method !== "empty") {
-    return abort("UnplannedPod", `${podKey(unplanned)} came to ${unplanned.spec.nodeName}, and has no place to go`);
+    const { nodeName } = unplanned.spec;
+    return abort("UnplannedPod", `${podKey(unplanned)} came to ${nodeName}, and has no place to go`, nodeName);
   }
   return removal.valid ? undefined : blockedByPdb(turn, removal.message);
 }
@@ -96,8 +97,7 @@ export async function destinationOf({ kube, entry }: Turn, to: string): Promise<
   return claim?.metadata.deletionTimestamp ? undefined : nodeOfClaim(kube, claim);
 }
 
-export async function guardDestination(turn: Turn, to: string): Promise<Outcome | undefined> {
-  const node = await destinationOf(turn, to);
+export function guardDestination(to: string, node: Node | undefined): Outcome | undefined {
   const takesPods =
     node &&
     !node.metadata.deletionTimestamp &&

@@ -44,6 +44,7 @@ const ABORT_REASONS = [
   "LaunchFailed",
   "NeverInitialized",
   "DestinationLost",
+  "NoRoom",
   "EvictionBlocked",
   "PodStranded",
   "TimedOut",
@@ -80,7 +81,8 @@ const entry = v.object({
   evictions: count,
   /** Moves that left `moves` without an eviction, because the pod tolerates the taint. It goes with its node. */
   staying: v.array(v.object({ pod: podName, to: objectName })),
-  abort: v.optional(v.object({ reason: v.picklist(ABORT_REASONS), message: v.string() })),
+  /** Where one node is to blame, only that one is backed off from. */
+  abort: v.optional(v.object({ reason: v.picklist(ABORT_REASONS), message: v.string(), node: v.optional(objectName) })),
 });
 
 const avoidance = v.object({

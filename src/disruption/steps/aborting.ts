@@ -4,8 +4,9 @@ import { commandOn, nextBackOff, untaintNode } from "../node-marks.js";
 import { getNode } from "../reads.js";
 import { disposeOfReplacement } from "../spares.js";
 
-/** These say nothing against the nodes. */
-const BLAMELESS = new Set<Abort["reason"] | undefined>(["ConsentWithdrawn", "Released"]);
+function blames({ reason, node }: Abort, name: string): boolean {
+  return reason !== "ConsentWithdrawn" && reason !== "Released" && (node ?? name) === name;
+}
 
 /** Undoing our own writes needs no consent. */
 export async function undoCommand({ kube, entry, limits, now }: Turn): Promise<Outcome> {
@@ -14,11 +15,8 @@ export async function undoCommand({ kube, entry, limits, now }: Turn): Promise<O
   for (const candidate of entry.candidates) {
     const node = await getNode(kube, candidate.node);
     if (!node || commandOn(node) !== entry.id) continue;
-    await untaintNode(
-      kube,
-      node,
-      BLAMELESS.has(entry.abort?.reason) ? {} : nextBackOff(node, limits.abortBackOff, now()),
-    );
+    const blamed = entry.abort && blames(entry.abort, candidate.node);
+    await untaintNode(kube, node, blamed ? nextBackOff(node, limits.abortBackOff, now()) : {});
   }
   return { end: true };
 }

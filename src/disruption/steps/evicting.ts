@@ -6,28 +6,38 @@ import { ApiError } from "../../kube/api-error.js";
 import { KINDS } from "../../kube/kinds.js";
 import { isActive, podKey } from "../../scheduling/pod-roles.js";
 import { abort, type Outcome, type Turn } from "../context.js";
-import { blockedByPdb, guardDestination, guardNodes, guardRemoval, isEvictable } from "../guards.js";
+import { blockedByPdb, destinationOf, guardDestination, guardNodes, guardRemoval, isEvictable } from "../guards.js";
 import type { Candidate, Eviction } from "../ledger-format.js";
 import { getPod, podsOn } from "../reads.js";
+import { hasRoom } from "../room.js";
 import { noteSiblings } from "../successors.js";
 import { awaitSuccessor } from "./settling.js";
 
 const homeOf = ({ entry }: Turn, pod: Pod): Candidate | undefined =>
   entry.candidates.find(({ node }) => node === pod.spec.nodeName);
 
-async function recordNextEviction(turn: Turn, [move, ...later]: Turn["entry"]["moves"]): Promise<Outcome> {
+async function recordNextEviction(turn: Turn): Promise<Outcome> {
   const { kube, entry } = turn;
-  const pod = await getPod(kube, move!.pod);
+  const [move, later] = [entry.moves[0]!, entry.moves.slice(1)];
+  const pod = await getPod(kube, move.pod);
   if (!pod || !isActive(pod) || !homeOf(turn, pod)) return { record: { moves: later } };
-  if (!isEvictable(pod)) return { record: { moves: later, staying: [...entry.staying, move!] } };
+  if (!isEvictable(pod)) return { record: { moves: later, staying: [...entry.staying, move] } };
+  const destination = await destinationOf(turn, move.to);
+  const fault = guardDestination(move.to, destination);
+  if (fault) return fault;
   const siblings = await noteSiblings(kube, pod);
-  return { record: { eviction: { pod: move!.pod, uid: pod.metadata.uid!, siblings, evicted: false } } };
+  if (siblings && !(await hasRoom(kube, pod, destination!))) {
+    return abort("NoRoom", `no node would take ${move.pod} any more`, pod.spec.nodeName);
+  }
+  return { record: { eviction: { pod: move.pod, uid: pod.metadata.uid!, siblings, evicted: false } } };
 }
 
 /** The Eviction API knows nothing of the annotation. One such pod keeps the node, so its neighbours stay too. */
 async function guardPods(turn: Turn, pod: Pod, home: Candidate): Promise<Outcome | undefined> {
   const guarded = [pod, ...(await podsOn(turn.kube, home.node))].find((other) => isDoNotDisrupt(other, turn.now()));
-  return guarded && abort("Protected", `${podKey(guarded)} has the "${DO_NOT_DISRUPT_ANNOTATION}" annotation`);
+  return (
+    guarded && abort("Protected", `${podKey(guarded)} has the "${DO_NOT_DISRUPT_ANNOTATION}" annotation`, home.node)
+  );
 }
 
 function guardHome(turn: Turn, home: Candidate): Promise<Outcome | undefined> {
@@ -50,10 +60,11 @@ async function evict(turn: Turn, eviction: Eviction): Promise<Outcome> {
   if (pod?.metadata.uid !== eviction.uid || pod.metadata.deletionTimestamp) return { record: done };
 
   const home = homeOf(turn, pod)!;
+  const { to } = entry.moves[0]!;
   const fault =
     (await guardHome(turn, home)) ??
     (await guardPods(turn, pod, home)) ??
-    (await guardDestination(turn, entry.moves[0]!.to));
+    guardDestination(to, await destinationOf(turn, to));
   if (fault) return fault;
   // A PDB may have held the eviction up since the siblings were first noted.
   done.eviction.siblings = await noteSiblings(kube, pod);
@@ -78,5 +89,5 @@ export async function evictPods(turn: Turn): Promise<Outcome> {
   if (entry.moves.length === 0) return (await guardRemoval(turn, entry.candidates)) ?? { record: { step: "Deleting" } };
   const untainted = others.find(({ step }) => step === "Tainting");
   if (untainted) return { wait: `pods could still land on the nodes of command ${untainted.id}` };
-  return entry.eviction ? evict(turn, entry.eviction) : recordNextEviction(turn, entry.moves);
+  return entry.eviction ? evict(turn, entry.eviction) : recordNextEviction(turn);
 }

@@ -1,0 +1,153 @@
+import assert from "node:assert/strict";
+import { Queue } from "bullmq";
+import { Redis } from "ioredis";
+import { Store } from "#src/actors/store.js";
+import { LEDGER, readLedger } from "#src/disruption/ledger.js";
+import { Proposals } from "#src/disruption/proposals.js";
+import { KINDS } from "#src/kube/kinds.js";
+import { examples, useCluster } from "../../support/cluster.js";
+import {
+  assertSettled,
+  enabledPool,
+  eventsSaying,
+  intercepted,
+  isWrite,
+  liveClaims,
+  machine,
+  proposal,
+  TAINT,
+  worker,
+} from "../../support/disruption.js";
+import { eventually } from "../../support/eventually.js";
+import { pod } from "../../support/objects.js";
+import { useRedis } from "../../support/redis.js";
+import { linesSaying, startReplica, stopReplicas } from "../../support/replicas.js";
+
+describe("the disruption pool", () => {
+  const cluster = useCluster();
+  const redis = useRedis();
+  afterEach(stopReplicas);
+
+  const start = (...args) =>
+    startReplica({
+      kubeconfig: cluster.kubeconfig,
+      redisUrl: redis.url,
+      args: [`--instance-types=${examples.instanceTypes}`, ...args],
+    });
+  const strayTaint = { taints: [{ key: TAINT, effect: "NoSchedule" }] };
+
+  async function propose(keyPrefix, commands, delayMs = 0) {
+    const connection = new Redis(redis.url);
+    const store = new Store(connection, keyPrefix);
+    const queue = new Queue("disruption", { connection, prefix: store.prefix });
+    await new Proposals(store, delayMs).offer(commands);
+    await queue.add("run admission", { version: 1, kind: "run", key: "admission" });
+    await queue.close();
+    connection.disconnect();
+  }
+
+  describe("with one unit of budget left", () => {
+    beforeEach(() => {
+      // A node that is being deleted holds its unit for as long as it takes.
+      cluster.cloud.terminationDelayMs = Infinity;
+      const nodes = ["a", "b", "c"].map((name) => machine(name, [pod(`on-${name}`)]));
+      return cluster.load(enabledPool("default", { budget: "1" }), nodes);
+    });
+
+    for (const rival of ["is in flight", "has already ended"]) {
+      it(`turns down an admission that was validated before its rival's, which ${rival}`, async () => {
+        const other = worker(cluster);
+        const { kind, namespace, name } = LEDGER;
+        const data = { "ledger.json": '{"format":1,"admissions":7,"commands":[],"avoided":[]}' };
+        await cluster.kube.create({ kind, namespace }, { metadata: { name }, data });
+        let id;
+        const overtaken = async (call, send) => {
+          if (isWrite(call) && !id) {
+            id = await other.begin(proposal(["b"]));
+            if (rival === "has already ended") await other.finish(id);
+          }
+          return send();
+        };
+        const { admitted, rejected } = await worker(cluster, intercepted(cluster.kube, overtaken)).admit(
+          proposal(["a"]),
+        );
+        assert.deepEqual(admitted, []);
+        assert.match(rejected[0].message, rival === "is in flight" ? /budget|nominated/ : /budget/);
+        assert.equal((await readLedger(cluster.kube)).admissions, 8);
+      });
+    }
+
+    it("lets one of two racing replicas have it, even if they share nothing in Redis", async () => {
+      await cluster.load(machine("x"), machine("y"));
+      const replicas = await Promise.all(["x", "y"].map((name) => start("--pools=disruption", `--key-prefix=${name}`)));
+      await Promise.all(["x", "y"].map((name) => propose(name, [proposal([name], { method: "empty" })], 300)));
+
+      const rejections = () => replicas.flatMap(({ logs }) => logs.filter(({ reason }) => reason === "budget"));
+      await eventually(() => rejections().length === 1 && linesSaying(replicas, "command finished").length === 1);
+      const [loser] = rejections()[0].nodes;
+      assert.deepEqual(await liveClaims(cluster.kube), ["a-claim", "b-claim", "c-claim", `${loser}-claim`]);
+    });
+  });
+
+  it("plans, waits out the validation delay, replaces a node, and gives an account of it", async () => {
+    const replica = await start("--validation-delay=1s");
+    const loadedAt = Date.now();
+    await cluster.load(enabledPool("default"), machine("a", [pod("web")], { type: "large" }));
+    const finished = await eventually(() => linesSaying([replica], "command finished")[0] ?? false);
+    const { command, nodeClaims, plannedSavings, realisedSavings, evictions, seconds } = finished;
+    assert.deepEqual([nodeClaims, plannedSavings, realisedSavings, evictions], [["a-claim"], 0.26, 0.26, 1]);
+    assert.ok(seconds > 0);
+    assert.ok(Date.parse(linesSaying([replica], "disrupting node(s)")[0].time) >= loadedAt + 1000);
+    await assertSettled(cluster.kube, [`default-${command}-1`]);
+
+    await eventually(async () => (await eventsSaying(cluster.kube, "DisruptionFinished")).length === 1);
+    const events = await cluster.kube.list({ kind: KINDS.Event });
+    const storyOf = (name) =>
+      events
+        .filter(({ involvedObject, reason }) => involvedObject.name === name && /^Disruption(?!Blocked)/.test(reason))
+        .map(({ reason }) => reason.replace("Disruption", ""))
+        .sort();
+    assert.deepEqual(storyOf("a-claim"), ["Admitted", "Evicting", "Finished", "Terminating"]);
+    assert.deepEqual(storyOf(`default-${command}-1`), ["Launching", "WaitingReadiness"]);
+
+    const metrics = (await (await fetch(`${replica.httpUrl}/metrics`)).text()).split("\n");
+    for (const line of [
+      'drover_voluntary_disruption_decisions_total{decision="replace",reason="underutilized",consolidation_type="single"} 1',
+      'drover_nodeclaims_disrupted_total{reason="underutilized",nodepool="default",capacity_type="on-demand"} 1',
+      'drover_savings_dollars_per_hour{kind="planned"} 0.26',
+      'drover_savings_dollars_per_hour{kind="realised"} 0.26',
+      'drover_command_duration_seconds_count{consolidation_type="single",outcome="finished"} 1',
+      "drover_evictions_total 1",
+    ]) {
+      assert.ok(metrics.includes(line), line);
+    }
+  });
+
+  it("takes up a command that Redis has never heard of, and sweeps what belongs to none", async () => {
+    await cluster.load(enabledPool(), machine("a"), machine("stray", [pod("web")], strayTaint));
+    await worker(cluster).begin(proposal(["a"], { method: "empty" }));
+    await start("--pools=disruption");
+    await eventually(() => assertSettled(cluster.kube, ["stray-claim"]));
+  });
+
+  it("writes nothing in a dry run, and says what it would do", async () => {
+    await cluster.load(enabledPool(), machine("a"), machine("stray", [pod("web")], strayTaint));
+    const kinds = [KINDS.Node, KINDS.NodeClaim, KINDS.NodePool];
+    const state = () => Promise.all(kinds.map((kind) => cluster.kube.list({ kind })));
+    const before = await state();
+    const replica = await start("--dry-run", "--validation-delay=0s");
+    await eventually(() => linesSaying([replica], "would disrupt node(s)").some(({ nodes }) => nodes.includes("a")));
+
+    assert.deepEqual(await state(), before);
+    assert.equal(await cluster.kube.get(LEDGER), undefined);
+    const events = await cluster.kube.list({ kind: KINDS.Event });
+    assert.deepEqual(
+      events.filter(({ source }) => source.component === "drover"),
+      [],
+    );
+    assert.deepEqual(
+      replica.output.filter((line) => line.includes("refused in a dry run")),
+      [],
+    );
+  });
+});

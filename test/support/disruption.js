@@ -1,0 +1,129 @@
+// Takes the steps of the disruption pool in this process, against the control plane of `useCluster`.
+import assert from "node:assert/strict";
+import { setTimeout as sleep } from "node:timers/promises";
+import { LOCK } from "#src/cluster/hand-over.js";
+import { loadSettings } from "#src/config/load.js";
+import { DEFAULT_PLANNER_SETTINGS } from "#src/consolidation/settings.js";
+import { admit } from "#src/disruption/admission.js";
+import { advance } from "#src/disruption/advance.js";
+import { readLedger } from "#src/disruption/ledger.js";
+import { KINDS } from "#src/kube/kinds.js";
+import { eventually } from "./eventually.js";
+import { node, nodePool } from "./objects.js";
+
+export const CONSENT = "drover.sh/consolidation";
+export const TAINT = "drover.sh/disrupted";
+export const { settings: defaults } = loadSettings();
+
+export function enabledPool(name = "default", { budget = "100%", ...options } = {}) {
+  const hash = { "karpenter.sh/nodepool-hash": "1234", "karpenter.sh/nodepool-hash-version": "v3" };
+  const metadata = { annotations: { [CONSENT]: "enabled", ...hash } };
+  return nodePool(name, { budgets: [{ nodes: budget }, LOCK], metadata, ...options });
+}
+
+/** A node that the catalogue in examples/ prices: small $0.10, medium $0.19, large $0.36. */
+export const machine = (name, pods, options) => node(name, pods, { zone: "zone-a", ...options });
+
+/** A proposal with only what admission may take from one: names to look up. */
+export function proposal(nodes, { launch, pool = "default", method = nodes.length > 1 ? "multi" : "single" } = {}) {
+  const offering = { nodePool: pool, instanceType: launch, zone: "zone-a", capacityType: "on-demand" };
+  const blank = { name: "new-1", price: 0, instanceTypes: [], requests: {}, labels: {}, pinnedLabels: {} };
+  const replacements = launch ? [{ ...blank, ...offering }] : [];
+  return { round: 1, method, decision: launch ? "replace" : "delete", nodes, replacements, moves: [], savings: 0 };
+}
+
+/** The same client, with every call passing through `around({verb, ref, body}, send)`. `send` may take another ref. */
+export function intercepted(kube, around) {
+  const verbs = ["get", "list", "create", "patch", "delete"].map((verb) => [
+    verb,
+    (ref, body) => around({ verb, ref, body }, (other = ref) => kube[verb](other, body)),
+  ]);
+  return { ...Object.fromEntries(verbs), pages: (...args) => kube.pages(...args) };
+}
+
+export const isWrite = ({ verb }) => verb !== "get" && verb !== "list";
+
+/** One worker. Its clock is the real one until `skip` moves it. */
+export function worker(cluster, kube = cluster.kube) {
+  let skippedMs = 0;
+  const context = {
+    kube,
+    limits: defaults,
+    planner: DEFAULT_PLANNER_SETTINGS,
+    catalogue: async () => cluster.cloud.catalogue,
+    now: () => new Date(Date.now() + skippedMs),
+  };
+  const self = {
+    context,
+    skip: (ms) => void (skippedMs += ms),
+    admit: (...proposals) => admit(context, proposals),
+    step: (id) => advance(context, id),
+
+    /** Gives the id of a command that must be admitted. */
+    async begin(command) {
+      const { admitted, rejected } = await self.admit(command);
+      assert.deepEqual(
+        rejected.map(({ message }) => message),
+        [],
+      );
+      return admitted[0].id;
+    },
+
+    /** Takes steps until `reached(progress)`, and fails if the command ends first. */
+    async until(id, reached) {
+      for (;;) {
+        const progress = await self.step(id);
+        if (reached(progress)) return progress;
+        const where = `${progress.state} at ${progress.entry?.step}: ${progress.why ?? progress.entry?.abort?.message}`;
+        assert.ok(
+          !["ended", "unknown"].includes(progress.state) && !(progress.stalledMs - skippedMs > 50_000),
+          `the command is ${where}`,
+        );
+        if (progress.state === "waiting") await sleep(50);
+      }
+    },
+
+    /** Gives the entry as it was at its end. */
+    finish: async (id) => (await self.until(id, ({ state }) => state === "ended")).entry,
+  };
+  return self;
+}
+
+export const atStep =
+  (step) =>
+  ({ entry }) =>
+    entry?.step === step;
+export const evicted =
+  (count) =>
+  ({ entry }) =>
+    entry?.evictions === count;
+export const waitingFor =
+  (pattern) =>
+  ({ why }) =>
+    pattern.test(why ?? "");
+
+export const ref = (kind, name) => ({ kind: KINDS[kind], name, namespace: "default" });
+export const annotate = (kube, kind, name, annotations) => kube.patch(ref(kind, name), { metadata: { annotations } });
+
+const namesOf = (objects) => objects.map(({ metadata }) => metadata.name).sort();
+const staying = ({ metadata }) => !metadata.deletionTimestamp;
+
+export const liveClaims = async (kube) => namesOf((await kube.list({ kind: KINDS.NodeClaim })).filter(staying));
+export const livePods = async (kube) => (await kube.list({ kind: KINDS.Pod })).filter(staying);
+
+export async function taintedNodes(kube) {
+  const isMarked = ({ metadata, spec }) =>
+    spec.taints?.some(({ key }) => key === TAINT) || metadata.annotations?.["drover.sh/command"];
+  return namesOf((await kube.list({ kind: KINDS.Node })).filter(isMarked));
+}
+
+/** No command, no taint, and exactly these NodeClaims. */
+export async function assertSettled(kube, claims) {
+  assert.deepEqual((await readLedger(kube)).commands, []);
+  assert.deepEqual(await liveClaims(kube), claims.toSorted());
+  await eventually(async () => assert.deepEqual(await taintedNodes(kube), []));
+}
+
+export async function eventsSaying(kube, reason) {
+  return (await kube.list({ kind: KINDS.Event })).filter((event) => event.reason === reason);
+}
