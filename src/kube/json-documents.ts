@@ -68,7 +68,7 @@ export class JsonDocuments implements DocumentReader {
         if (++this.depth > MAX_DEPTH) this.refuse(`nested deeper than the limit of ${MAX_DEPTH} levels`);
         if (this.depth !== 2 || code !== OPEN_ARRAY || this.itemsDepth >= 0) continue;
         this.held = cut(at + 1);
-        if (/"items"\s*:\s*\[$/.test(this.held.slice(-100))) this.startItems(cut(at + 1));
+        if (/(?<!\\)"items"\s*:\s*\[$/.test(this.held.slice(-100))) this.startItems(cut(at + 1));
       } else if (code === COMMA && this.depth === this.itemsDepth) {
         this.handItem(cut(at));
         from++;

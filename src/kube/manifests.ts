@@ -1,5 +1,5 @@
 import { readdirSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { InputError } from "../cluster/input-error.js";
 import type { DocumentReader, DocumentSink } from "./document-reader.js";
 import { JsonDocuments } from "./json-documents.js";
@@ -62,8 +62,8 @@ async function readFile(path: string, sink: DocumentSink): Promise<void> {
 export async function visitManifests(paths: string[], visit: (manifest: Manifest) => void): Promise<void> {
   const done = new Set<string>();
   for (const path of paths) {
-    for (const file of filesOf(path).filter((candidate) => !done.has(candidate))) {
-      done.add(file);
+    for (const file of filesOf(path).filter((candidate) => !done.has(resolve(candidate)))) {
+      done.add(resolve(file));
       await readFile(file, new Unwrapper(nameOfFile(file), file !== path, visit));
     }
   }

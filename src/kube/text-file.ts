@@ -40,7 +40,7 @@ export async function peek<Chunk>(
 
 async function signatureOf(bytes: Bytes): Promise<[Buffer, Bytes]> {
   const [seen, whole] = await peek(bytes, (chunks) => Buffer.concat(chunks).length >= SIGNATURE_BYTES);
-  return [Buffer.concat(seen, SIGNATURE_BYTES), whole];
+  return [Buffer.concat([...seen, Buffer.alloc(SIGNATURE_BYTES)], SIGNATURE_BYTES), whole];
 }
 
 async function unzipped(bytes: Bytes): Promise<Bytes> {

@@ -38,8 +38,8 @@ export class Unwrapper implements DocumentSink {
   }
 
   document(value: unknown): void {
-    this.unwrapAll(this.untyped.splice(0), isMapping(value) ? value : {});
-    this.unwrap(value);
+    const items = this.untyped.splice(0);
+    this.unwrap(items.length === 0 ? value : isMapping(value) ? { ...value, items } : items);
     this.documents++;
   }
 
