@@ -5,13 +5,14 @@ import { readManifests } from "../kube/manifests.js";
 import { describeFaults, type Fault } from "../rendering/fault.js";
 import { writeGoYaml } from "../rendering/go-yaml.js";
 import { overlay, toRenderInput, type RenderInput, type SourcedObject } from "../rendering/input.js";
-import { printable, quoteIfNeeded } from "../rendering/quote.js";
+import { quoteIfNeeded } from "../rendering/quote.js";
 import { renderPool, type Rendered } from "../rendering/render.js";
 import { blame } from "../rendering/review/blame.js";
 import { maskLine } from "../rendering/review/secrets.js";
 import { warningsOf } from "../rendering/review/warnings.js";
 import { updateFaults } from "../rendering/update-checks.js";
 import { blameLines, diffLines } from "./render-text.js";
+import { writeLines } from "./terminal.js";
 
 export interface RenderOptions {
   pool?: string;
@@ -55,13 +56,7 @@ export async function runRender(
   for (const rendering of rendered) warn(rendering.pool, warningsOf(rendering));
   if (options.diff) return printDiffs(rendered, input, base && renderAll(base, options, "in --against, "), options);
   if (options.blame) printBlame(rendered, options);
-  else {
-    const items = rendered.map(({ config }) => config);
-    const output = options.output ?? "yaml";
-    print({ apiVersion: "v1", kind: "List", items }, output, () =>
-      items.map(({ metadata }) => printable(metadata.name)),
-    );
-  }
+  else printConfigs(rendered, options);
   return 0;
 }
 
@@ -126,8 +121,14 @@ async function printDiffs(
         );
     return diffPool(name, from, after?.config, options.showSecrets ?? false);
   });
-  print({ pools }, options.output, () => pools.flatMap(diffLines));
+  if (!printData({ pools }, options.output)) console.log(pools.flatMap(diffLines).join("\n"));
   return pools.some(differs) ? DIFFERS : 0;
+}
+
+function printConfigs(rendered: Rendered[], { output = "yaml" }: RenderOptions): void {
+  const items = rendered.map(({ config }) => config);
+  const names = items.map(({ metadata }) => metadata.name);
+  if (!printData({ apiVersion: "v1", kind: "List", items }, output)) writeLines(process.stdout, names);
 }
 
 function printBlame(rendered: Rendered[], { output, showSecrets }: RenderOptions): void {
@@ -137,10 +138,12 @@ function printBlame(rendered: Rendered[], { output, showSecrets }: RenderOptions
     // A kernel argument can carry a password.
     entries: blame(layers).map((entry) => (showSecrets ? entry : { ...entry, name: maskLine(entry.name) })),
   }));
-  print({ pools }, output, () => pools.flatMap(blameLines));
+  if (!printData({ pools }, output)) writeLines(process.stdout, pools.flatMap(blameLines));
 }
 
-function print(value: object, output: RenderOptions["output"], asLines: () => string[]): void {
+/** Gives false where the output is to be text, which each mode writes in its own way. */
+function printData(value: object, output: RenderOptions["output"]): boolean {
   if (output === "yaml") process.stdout.write(writeGoYaml(value));
-  else console.log(output === "json" ? JSON.stringify(value, null, 2) : asLines().join("\n"));
+  if (output === "json") console.log(JSON.stringify(value, null, 2));
+  return output === "yaml" || output === "json";
 }

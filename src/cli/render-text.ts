@@ -1,8 +1,7 @@
-import { printable } from "../rendering/quote.js";
+import { printable, quoteIfNeeded } from "../rendering/quote.js";
 import type { Attribution } from "../rendering/review/blame.js";
 import type { PoolDiff } from "../rendering/review/compare.js";
-
-const WIDEST_ALIGNED = 72;
+import { styled, table, type Line } from "./terminal.js";
 
 export function diffLines({ pool, from, to, changes }: PoolDiff): string[] {
   const heading = printable(`pool ${pool}: ${from === to ? to : `${from ?? "(none)"} -> ${to ?? "(none)"}`}`);
@@ -28,25 +27,13 @@ export function blameLines({
   pool: string;
   rendered: string;
   entries: Attribution[];
-}): string[] {
-  const rows = [
-    ["KIND", "NAME", "FROM", "EARLIER"],
-    ...entries.map(({ kind, name, config, overrode, alsoIn }) => {
-      const earlier = [
-        ...overrode.map((loser) => `overrode ${loser.config} (${loser.fields.join(", ")})`),
-        ...alsoIn.map((other) => `also in ${other}`),
-      ];
-      return [kind, name, config, earlier.join("; ")].map(printable);
-    }),
-  ];
-  const widths = [0, 1, 2].map((column) =>
-    rows.reduce((widest, row) => Math.max(widest, Math.min(row[column]!.length, WIDEST_ALIGNED)), 0),
-  );
-  const table = rows.map((row) =>
-    row
-      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-      .join("  ")
-      .trimEnd(),
-  );
-  return [printable(`pool ${pool}: ${rendered}`), ...table];
+}): Line[] {
+  const rows = entries.map(({ kind, name, config, overrode, alsoIn }) => {
+    const earlier = [
+      ...overrode.map((loser) => `overrode ${loser.config} (${loser.fields.join(", ")})`),
+      ...alsoIn.map((other) => `also in ${other}`),
+    ];
+    return [kind, name && quoteIfNeeded(name), config, earlier.join("; ")];
+  });
+  return [styled("bold", `pool ${pool}: ${rendered}`), ...table(["KIND", "NAME", "FROM", "EARLIER"], rows)];
 }

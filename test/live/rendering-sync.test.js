@@ -5,6 +5,7 @@ import { KINDS } from "#src/kube/kinds.js";
 import { cleanUp } from "#src/rendering/live/clean-up.js";
 import { syncPool } from "#src/rendering/live/sync.js";
 import { useCluster } from "../support/cluster.js";
+import { drover } from "../support/command.js";
 import { enabledPool, renderingIn } from "../support/live-rendering.js";
 import { config, file, GENERATED, GROUP, object, pool, rendered, ROLE, withFiles } from "../support/machine-configs.js";
 
@@ -196,6 +197,26 @@ describe("rendering against an API server", () => {
       await patchPool({ metadata: { annotations: { "drover.sh/rendering-stopped": null } } });
       assert.equal((await sync()).target, name);
     });
+  });
+
+  it("lets drover render read the cluster, and preview local files laid over it", async () => {
+    await cluster.load(
+      enabledPool(),
+      config("a", { kernelArguments: ["old"] }),
+      config("b", { kernelArguments: ["kept"] }),
+    );
+    const { target } = await sync();
+    const kubeconfig = `--kubeconfig=${cluster.kubeconfig}`;
+    const local = JSON.stringify([pool(), config("a", { kernelArguments: ["new"] })]);
+    const [live, preview] = await assertWritesNothing(() =>
+      Promise.all([
+        drover(["render", kubeconfig, "-o", "name"]),
+        drover(["render", kubeconfig, "--overlay", "--diff", "-"], { input: local }),
+      ]),
+    );
+    assert.equal(live.stdout, `${target}\n`);
+    assert.equal(preview.status, 3);
+    assert.match(preview.stdout, new RegExp(`^pool worker: ${target} -> .*\n-old\n\\+new\n kept\n$`, "s"));
   });
 
   describe("clean-up", () => {

@@ -1,0 +1,89 @@
+import assert from "node:assert/strict";
+import { load } from "js-yaml";
+import { drover } from "../support/command.js";
+import { list, useFiles } from "../support/files.js";
+import { config, file, pool, rendered, ROLE, withFiles, withUsers } from "../support/machine-configs.js";
+
+const runRender = (args, input) => drover(["render", ...args], { input });
+
+describe("drover render", () => {
+  const files = useFiles();
+  const saved = (name, ...objects) => files.write(name, list(objects));
+  const motd = (text, name = "a") => config(name, withFiles(file("/etc/motd", text)));
+  const current = rendered(motd("old\n")).config;
+  const running = [pool("worker", { configuration: { name: current.metadata.name } }), current];
+
+  it("reads a YAML mode of 0644 as 420, and prints the pools in order", async () => {
+    const yaml = `
+apiVersion: machineconfiguration.openshift.io/v1
+kind: MachineConfig
+metadata: { name: a, labels: { ${ROLE}: worker } }
+spec:
+  fips: yes
+  config:
+    ignition: { version: 3.2.0 }
+    storage: { files: [{ path: /a, mode: 0644, contents: { source: "data:," } }] }
+`;
+    const pools = saved("pools.json", pool(), pool("infra", pool().spec));
+    const { status, stdout } = await runRender([pools, "-"], yaml);
+    const { items } = load(stdout);
+    assert.deepEqual(
+      [status, ...items.map(({ metadata }) => metadata.name.slice(0, -33))],
+      [0, "rendered-infra", "rendered-worker"],
+    );
+    assert.deepEqual([items[0].spec.config.storage.files[0].mode, items[0].spec.fips], [420, true]);
+  });
+
+  it("prints nothing and exits with 2 if a pool is refused, unless another is asked for", async () => {
+    const bad = config("bad", { kernelType: "rt" }, { labels: { [ROLE]: "master" } });
+    const input = saved("two.json", pool(), pool("master"), motd("old\n"), bad);
+    const [all, one] = await Promise.all([runRender([input]), runRender([input, "--pool=worker", "-o", "name"])]);
+    assert.deepEqual([all.status, all.stdout], [2, ""]);
+    assert.match(all.stderr, /pool master cannot be rendered:\n {2}MachineConfig bad: spec.kernelType/);
+    assert.deepEqual(one, { status: 0, stdout: `${current.metadata.name}\n`, stderr: "" });
+  });
+
+  it("refuses two different configs of one name, naming both files", async () => {
+    const { status, stderr } = await runRender([
+      saved("1.json", pool(), motd("1")),
+      saved("2.json", pool(), motd("2")),
+    ]);
+    assert.equal(status, 2);
+    assert.match(stderr, /2\.json: MachineConfig a differs from the one of that name in .*1\.json/);
+  });
+
+  it("exits with 3 only if there is a difference from the current config, and with 2 if that is missing", async () => {
+    const [same, changed, lacking] = await Promise.all([
+      runRender([saved("same.json", ...running, motd("old\n")), "--diff"]),
+      runRender([saved("changed.json", ...running, motd("new\n")), "--diff"]),
+      runRender([saved("lacking.json", running[0], motd("new\n")), "--diff"]),
+    ]);
+    assert.deepEqual([same.status, changed.status, lacking.status], [0, 3, 2]);
+    assert.ok(
+      changed.stdout.endsWith("--- file /etc/motd\n+++ file /etc/motd\n@@ -1,1 +1,1 @@\n-old\n+new\n"),
+      changed.stdout,
+    );
+  });
+
+  it("compares two inputs, masks secrets, and tells of an update that a cluster would refuse", async () => {
+    const after = config("a", { fips: true, ...withUsers({ name: "core", passwordHash: "hunter2" }) });
+    const paths = [saved("after.json", pool(), after), "--against", saved("before.json", pool(), config("a"))];
+    const { status, stdout, stderr } = await runRender([...paths, "-o", "json"]);
+    assert.equal(status, 3);
+    assert.deepEqual(
+      JSON.parse(stdout).pools[0].changes.map(({ lines }) => lines[1]),
+      ["+fips: true", "+passwordHash: (masked)"],
+    );
+    assert.match(stderr, /would refuse this update: MachineConfig a: spec.fips/);
+  });
+
+  it("blames, and warns on standard error", async () => {
+    const { status, stdout, stderr } = await runRender([
+      saved("both.json", pool(), motd("1"), motd("2", "b")),
+      "--blame",
+    ]);
+    assert.equal(status, 0);
+    assert.match(stdout, /file +\/etc\/motd +b +overrode a \(contents.source\)/);
+    assert.equal(stderr, "warning: pool worker: MachineConfig b: file /etc/motd: overrides the contents.source of a\n");
+  });
+});
