@@ -17,7 +17,8 @@ export async function runPlan(files: string[], options: PlanOptions, settings: S
     const { input, notes, warnings } = await readPlanInput(files, options, settings, show);
     const readMs = Math.ceil(performance.now() - start);
     const result = plan(input, {
-      untilStable: options.untilStable,
+      // The page shows the cost that is reachable.
+      untilStable: options.untilStable || options.output === "html",
       onProgress: ({ round, stage, done, total }) => show(() => `round ${round}: ${stage}-node, ${done} of ${total}`),
     });
     result.timings.readMs = readMs;
@@ -27,7 +28,7 @@ export async function runPlan(files: string[], options: PlanOptions, settings: S
 
   if (options.output === "html") {
     const { savedPage } = await import("../http/saved-page.js");
-    return console.log(await savedPage(input, result, options));
+    return console.log(await savedPage(input, result));
   }
   if (options.output === "json") {
     writeLines(

@@ -11,7 +11,9 @@ export function registerPlan(program: Command): void {
     .option("--until-stable", "plan round after round, until one has no commands")
     .option("--all", "list every command and node in the table, however many")
     .addOption(
-      new Option("-o, --output <format>", "output format").choices(["table", "json", "html"]).default("table"),
+      new Option("-o, --output <format>", "output format; html implies --until-stable")
+        .choices(["table", "json", "html"])
+        .default("table"),
     );
 
   addPlanningOptions(command).action(async (files: string[], options: PlanOptions) => {

@@ -1,17 +1,16 @@
 import { explainer } from "../consolidation/explain.js";
 import type { Plan, PlanInput } from "../consolidation/plan.js";
-import { plan as makePlan, type PlanOptions } from "../consolidation/planner.js";
 import { pageDocument } from "./document.js";
-import { nodePoolViews, reachOf } from "./view.js";
+import { firstRoundOf, nodePoolViews, reachOf } from "./view.js";
 
-/** The page as a file that needs no server, with every node's explanation inside. */
-export function savedPage(input: PlanInput, plan: Plan, { untilStable = false }: PlanOptions): Promise<string> {
-  const explain = explainer(input, { ...plan, commands: plan.commands.filter(({ round }) => round === 1) });
+/** The page as a file that needs no server, with every node's explanation inside. `plan` goes on until stable. */
+export function savedPage(input: PlanInput, plan: Plan): Promise<string> {
+  const explain = explainer(input, firstRoundOf(plan));
   return pageDocument({
     plan,
     plannedAt: input.now.toISOString(),
     nodePools: nodePoolViews(input.cluster),
-    reach: reachOf(untilStable ? plan : makePlan(input, { untilStable: true })),
+    reach: reachOf(plan),
     explanations: plan.nodes.map(({ nodeClaim }) => explain(nodeClaim)),
   });
 }

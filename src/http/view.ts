@@ -48,6 +48,13 @@ export function nodePoolViews({ nodePools }: Cluster): NodePoolView[] {
   return nodePools.map((pool) => ({ name: pool.metadata.name, consent: consentOf(pool), locked: isLocked(pool) }));
 }
 
+export function firstRoundOf(plan: Plan): Plan {
+  const { before } = plan.cost;
+  const commands = plan.commands.filter(({ round }) => round === 1);
+  const saved = commands.reduce((sum, { savings }) => sum + (savings ?? 0), 0);
+  return { ...plan, commands, cost: { before, after: before === null ? null : Math.max(0, before - saved) } };
+}
+
 export function reachOf({ cost, nodes, commands }: Plan): Reach {
   const change = commands.reduce((sum, command) => sum + command.replacements.length - command.nodes.length, 0);
   return { cost: cost.after, nodes: nodes.length + change, rounds: commands.at(-1)?.round ?? 0 };

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import type { Budget, NodeVerdict } from "../../consolidation/plan.js";
 import type { NodePoolView } from "../view.js";
 import { Tile } from "./tile.js";
-import { counted, hourly } from "./wording.js";
+import { counted, hourly, nameOf } from "./wording.js";
 
 interface NodePoolProps {
   name: string | null;
@@ -12,6 +12,8 @@ interface NodePoolProps {
   nodes: NodeVerdict[];
   /** Those that pass the filter. */
   shown: NodeVerdict[];
+  /** Names of those that the next round removes. */
+  leaving: Set<string>;
   compact: boolean;
   selected: string;
   onSelect: (nodeClaim: string) => void;
@@ -42,7 +44,17 @@ function moveFocus(event: KeyboardEvent): void {
   tiles[target]?.focus();
 }
 
-export function NodePool({ name, pool, budgets, nodes, shown, compact, selected, onSelect }: NodePoolProps): VNode {
+export function NodePool({
+  name,
+  pool,
+  budgets,
+  nodes,
+  shown,
+  leaving,
+  compact,
+  selected,
+  onSelect,
+}: NodePoolProps): VNode {
   const priced = nodes.filter(({ price }) => price !== null);
   const cost = priced.length > 0 ? priced.reduce((sum, { price }) => sum + price!, 0) : null;
   const tabStop = shown.find(({ nodeClaim }) => nodeClaim === selected) ?? shown[0];
@@ -70,6 +82,7 @@ export function NodePool({ name, pool, budgets, nodes, shown, compact, selected,
           <Tile
             key={node.nodeClaim}
             node={node}
+            leaving={leaving.has(nameOf(node))}
             compact={compact}
             selected={node.nodeClaim === selected}
             tabStop={node === tabStop}

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { NodeVerdict } from "../../consolidation/plan.js";
-import type { PlanView } from "../view.js";
+import { firstRoundOf, type PlanView } from "../view.js";
 import { NodePool } from "./node-pool.js";
 import { Verdict } from "./tile.js";
 import { nameOf } from "./wording.js";
@@ -13,6 +13,7 @@ export interface Filter {
   text: string;
   verdict?: NodeVerdict["verdict"];
   reason?: NodeVerdict["reason"];
+  onlyLeaving?: boolean;
 }
 
 function passes(node: NodeVerdict, { text, verdict, reason }: Filter): boolean {
@@ -36,8 +37,11 @@ interface NodesProps {
 }
 
 export function Nodes({ view: { plan, nodePools }, filter, onFilter, selected, onSelect }: NodesProps): VNode {
+  const leaving = new Set(firstRoundOf(plan).commands.flatMap(({ nodes }) => nodes));
   // By name, so that a tile stays where it is when its verdict changes.
-  const shown = plan.nodes.filter((node) => passes(node, filter)).sort((a, b) => compare(nameOf(a), nameOf(b)));
+  const shown = plan.nodes
+    .filter((node) => passes(node, filter) && (!filter.onlyLeaving || leaving.has(nameOf(node))))
+    .sort((a, b) => compare(nameOf(a), nameOf(b)));
   const compact = shown.length > MOST_FULL_TILES;
   const names = new Set([
     ...nodePools.map(({ name }) => name).sort(compare),
@@ -62,6 +66,13 @@ export function Nodes({ view: { plan, nodePools }, filter, onFilter, selected, o
             <Verdict verdict={verdict} /> {plan.nodes.filter((node) => node.verdict === verdict).length}
           </button>
         ))}
+        <button
+          class="toggle"
+          aria-pressed={filter.onlyLeaving === true}
+          onClick={() => onFilter({ text: filter.text, onlyLeaving: !filter.onlyLeaving })}
+        >
+          <span class="leaving sample" /> next round {leaving.size}
+        </button>
         {shown.length < plan.nodes.length && (
           <button class="link" onClick={() => onFilter({ text: "" })}>
             Clear filter
@@ -80,6 +91,7 @@ export function Nodes({ view: { plan, nodePools }, filter, onFilter, selected, o
           budgets={plan.budgets.filter(({ nodePool }) => nodePool === name)}
           nodes={plan.nodes.filter(({ nodePool }) => nodePool === name)}
           shown={shown.filter(({ nodePool }) => nodePool === name)}
+          leaving={leaving}
           compact={compact}
           selected={selected}
           onSelect={onSelect}

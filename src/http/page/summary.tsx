@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { Plan } from "../../consolidation/plan.js";
-import { type Reach, reachOf } from "../view.js";
+import { firstRoundOf, type Reach, reachOf } from "../view.js";
 import { counted, dollars, hourly, percent } from "./wording.js";
 
 const HOURS_A_MONTH = 730;
@@ -18,17 +18,12 @@ function Figure({ label, value, note }: { label: string; value: string; note: st
 /** `reach` is absent while it is being worked out. */
 export function Summary({ plan, reach }: { plan: Plan; reach?: Reach }): VNode {
   const { before } = plan.cost;
-  const next = reachOf({ ...plan, commands: plan.commands.filter(({ round }) => round === 1) });
-  const savedNext = plan.commands.reduce((sum, { round, savings }) => sum + (round === 1 ? (savings ?? 0) : 0), 0);
+  const next = reachOf(firstRoundOf(plan));
   const saving = before === null || !reach || reach.cost === null ? null : Math.max(0, before - reach.cost);
   return (
     <dl class="summary">
       <Figure label="Cost now" value={hourly(before)} note={counted(plan.nodes.length, "node")} />
-      <Figure
-        label="After the next round"
-        value={hourly(before === null ? null : Math.max(0, before - savedNext))}
-        note={counted(next.nodes, "node")}
-      />
+      <Figure label="After the next round" value={hourly(next.cost)} note={counted(next.nodes, "node")} />
       <Figure
         label="Reachable"
         value={reach ? hourly(reach.cost) : "…"}

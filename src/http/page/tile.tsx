@@ -30,6 +30,7 @@ export function Gauges({ requested }: Pick<NodeVerdict, "requested">): VNode {
 
 interface TileProps {
   node: NodeVerdict;
+  leaving: boolean;
   compact: boolean;
   selected: boolean;
   /** One tile of a pool takes the Tab key; arrows reach the rest. */
@@ -37,15 +38,15 @@ interface TileProps {
   onClick: () => void;
 }
 
-export function Tile({ node, compact, selected, tabStop, onClick }: TileProps): VNode {
+export function Tile({ node, leaving, compact, selected, tabStop, onClick }: TileProps): VNode {
   const { verdict, requested } = node;
   const fullness = `cpu ${percent(requested.cpu)}, memory ${percent(requested.memory)}`;
   return (
     <button
-      class={`tile ${verdict}`}
+      class={`tile ${verdict} ${leaving ? "leaving" : ""}`}
       style={{ "--cpu": percent(requested.cpu), "--memory": percent(requested.memory) }}
       title={`${nameOf(node)}: ${verdict}. ${headingOf(node)}. ${fullness}`}
-      aria-label={`${nameOf(node)}: ${verdict}, ${fullness}`}
+      aria-label={`${nameOf(node)}: ${verdict}, ${fullness}${leaving ? ", goes in the next round" : ""}`}
       aria-pressed={selected}
       tabIndex={tabStop ? 0 : -1}
       onClick={onClick}

@@ -2,11 +2,10 @@ import type { Replacement } from "../../consolidation/command.js";
 import type { NodeVerdict } from "../../consolidation/plan.js";
 import { KEEP_REASONS } from "../../consolidation/reasons.js";
 
-const DOLLARS = new Intl.NumberFormat("en-US", { style: "currency", currency: "USD", maximumSignificantDigits: 4 });
 const CENTS = new Intl.NumberFormat("en-US", { style: "currency", currency: "USD" });
+const FINE = new Intl.NumberFormat("en-US", { style: "currency", currency: "USD", maximumFractionDigits: 4 });
 
-export const dollars = (amount: number): string =>
-  (Math.abs(amount) < 1 && amount !== 0 ? DOLLARS : CENTS).format(amount);
+export const dollars = (amount: number): string => (Math.abs(amount) < 1 ? FINE : CENTS).format(amount);
 export const hourly = (price: number | null): string => (price === null ? "no price" : `${dollars(price)}/h`);
 export const percent = (share: number): string => `${Math.round(share * 100)}%`;
 export const counted = (count: number, noun: string): string =>
