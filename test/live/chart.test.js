@@ -1,0 +1,130 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { KINDS } from "#src/kube/kinds.js";
+import { deployFile, helm } from "../support/chart.js";
+import { drover } from "../support/cli.js";
+import { examples, useCluster } from "../support/cluster.js";
+import { eventually } from "../support/eventually.js";
+import { useRedis } from "../support/redis.js";
+import { startReplica, stopReplicas } from "../support/replicas.js";
+import { droverEvents, markedClaims, planAt, scraped } from "../support/running.js";
+
+const NAMESPACE = "drover-system";
+const DEPLOYMENT = { apiVersion: "apps/v1", kind: "Deployment", plural: "deployments", namespaced: true };
+const WRITE_ALL = "--set=write.marking=true,write.disruption=true,write.rendering=true";
+const PRICES = `--instance-types=${examples.instanceTypes}`;
+
+describe("the Helm chart, installed", function () {
+  this.timeout(240_000);
+  const cluster = useCluster();
+  const redis = useRedis();
+  let directory;
+  before(async () => (directory = await mkdtemp(join(tmpdir(), "drover-chart-"))));
+  afterEach(stopReplicas);
+  after(() => rm(directory, { recursive: true }));
+
+  /**
+   * No container runs here, so the test starts a replica as the Deployment would: with its arguments and settings,
+   * and with a token of its ServiceAccount. Only the addresses and the prices are the test's own.
+   */
+  async function install(...flags) {
+    const labels = { "pod-security.kubernetes.io/enforce": "restricted" };
+    await cluster.load({ apiVersion: "v1", kind: "Namespace", metadata: { name: NAMESPACE, labels } });
+    await cluster.load(examples.cluster, examples.machineConfigs);
+    const release = ["install", "drover", deployFile("chart"), `--namespace=${NAMESPACE}`];
+    await helm([...release, ...flags], cluster.kubeconfig);
+
+    const get = (kind, name) => cluster.kube.get({ kind, namespace: NAMESPACE, name });
+    const { serviceAccountName, containers, volumes } = (await get(DEPLOYMENT, "drover-all")).spec.template.spec;
+    const token = (await cluster.kubectl("create", "token", serviceAccountName, "-n", NAMESPACE)).trim();
+    const kubeconfig = await cluster.controlPlane.writeKubeconfig("chart", { token });
+    await writeFile(
+      join(directory, "settings.json"),
+      (await get(KINDS.ConfigMap, volumes[0].configMap.name)).data["settings.json"],
+    );
+    const [{ args, volumeMounts }] = containers;
+    const own = args.slice(1).map((argument) => argument.replace(volumeMounts[0].mountPath, directory));
+    const start = (...more) => startReplica({ kubeconfig, redisUrl: redis.url, args: [...own, PRICES, ...more] });
+    const doctor = async (...more) => {
+      const addresses = [`--kubeconfig=${kubeconfig}`, `--redis-url=${redis.url}`];
+      const { stdout } = await drover(["doctor", ...own, ...addresses, PRICES, "-o", "json", ...more]);
+      return JSON.parse(stdout).findings.filter(({ status }) => status === "fail");
+    };
+    return { kubeconfig, start, doctor, probes: containers[0] };
+  }
+
+  const refusalsIn = ({ output }) => output.filter((line) => /forbidden/i.test(line));
+
+  it("plans and previews under the read-only role, which can write nothing", async () => {
+    const { kubeconfig, start, doctor, probes } = await install();
+    await eventually(async () => {
+      const pods = await cluster.kube.list({ kind: KINDS.Pod, namespace: NAMESPACE });
+      assert.equal(pods.length, 3, "two replicas and Redis pass the restricted Pod Security Standard");
+      assert.ok(pods.every(({ spec }) => spec.containers[0].securityContext.readOnlyRootFilesystem));
+    });
+
+    const [planned, replica] = await Promise.all([
+      drover(["plan", `--kubeconfig=${kubeconfig}`, "-o", "json"]),
+      start("--render-delay=100ms"),
+    ]);
+    const { nodes, notes } = JSON.parse(planned.stdout);
+    assert.equal(nodes.length, 6);
+    assert.doesNotMatch(notes.join() + planned.stderr, /forbidden/i);
+    await eventually(async () => (await planAt(replica)).commands.length > 0);
+    await eventually(async () => (await scraped([replica], "drover_rendering_pool_state", '"differs"')) === 1);
+    for (const probe of [probes.startupProbe, probes.livenessProbe, probes.readinessProbe]) {
+      assert.equal((await fetch(replica.httpUrl + probe.httpGet.path)).status, 200);
+    }
+
+    const [asInstalled, wereItToWrite] = await Promise.all([doctor(), doctor("--no-dry-run")]);
+    assert.deepEqual([asInstalled, refusalsIn(replica)], [[], []]);
+    assert.deepEqual(
+      wereItToWrite.filter(({ check }) => check === "RBAC").map(({ remedy }) => /write\.\w+/.exec(remedy)[0]),
+      ["write.marking", "write.disruption", "write.rendering"],
+    );
+    const asChart = [`--as=system:serviceaccount:${NAMESPACE}:drover`];
+    await assert.rejects(cluster.kubectl(...asChart, "delete", "nodeclaim", "general-4"), /Forbidden/);
+  });
+
+  it("does the whole job under its ServiceAccount, and serves every metric that the manifests and the manual name", async () => {
+    const { start, doctor } = await install(
+      WRITE_ALL,
+      "--set=settings.validationDelay=200ms,settings.renderDelay=100ms",
+    );
+    const replica = await start();
+    await eventually(async () => {
+      const [pool] = await cluster.kube.list({ kind: KINDS.MachineConfigPool });
+      assert.match(pool.spec.configuration?.name ?? "", /^rendered-worker-/);
+    });
+    await eventually(
+      async () => {
+        assert.deepEqual(refusalsIn(replica), []);
+        const claims = await cluster.kube.list({ kind: KINDS.NodeClaim });
+        assert.ok(
+          claims.some(({ metadata }) => !/^general-\d$/.test(metadata.name)),
+          "a replacement was launched",
+        );
+        assert.ok((await scraped([replica], "drover_command_duration_seconds_count", '"finished"')) > 1);
+        assert.ok((await scraped([replica], "drover_evictions_total")) > 0);
+        assert.ok((await scraped([replica], "drover_nodeclaims_disrupted_total", '"underutilized"')) > 0);
+        assert.notDeepEqual(await markedClaims(cluster.kube), []);
+        assert.notDeepEqual(await droverEvents(cluster.kube), []);
+      },
+      { timeout: 150_000, interval: 250 },
+    );
+    assert.deepEqual([await doctor(), refusalsIn(replica)], [[], []]);
+
+    const page = await (await fetch(`${replica.httpUrl}/metrics`)).text();
+    const served = new Set(page.match(/(?<=^# TYPE )drover_\w+/gm));
+    const namedIn = (file) => new Set(readFileSync(file, "utf8").match(/\bdrover_\w*[a-z]\b/g));
+    const missing = (wanted, present) => [...wanted].filter((name) => !present.has(name));
+    for (const file of ["chart/alerts.yaml", "examples/scale-on-queue-depth.yaml", "../docs/operating.md"]) {
+      const named = namedIn(deployFile(file));
+      assert.ok(named.size > 0, file);
+      assert.deepEqual(missing(named, served), [], file);
+    }
+  });
+});
