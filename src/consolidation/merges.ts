@@ -7,7 +7,7 @@ import { type Docket, type Motion, savingsOf } from "./docket.js";
 import type { ShouldStop } from "./evaluation.js";
 import { type Kinship, kinshipsOf, spareRoom } from "./kinships.js";
 import type { Menus } from "./menu.js";
-import { pick, type Random } from "./random.js";
+import { pick, type Random } from "../scheduling/random.js";
 import { resolve } from "./resolve.js";
 import type { Appraisal } from "./valuation.js";
 

@@ -9,7 +9,7 @@ import { Menus } from "./menu.js";
 import { type Partition, partitionsOf, searchPartition } from "./multi.js";
 import { notesOn } from "./notes.js";
 import type { NodeVerdict, Plan, PlanInput, Skip } from "./plan.js";
-import { seededRandom } from "./random.js";
+import { seededRandom } from "../scheduling/random.js";
 import { resolve } from "./resolve.js";
 import { Scene } from "./scene.js";
 import { judgeAlone } from "./single.js";
