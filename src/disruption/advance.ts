@@ -33,18 +33,24 @@ export type Progress =
   | { state: "advanced"; before: Entry; entry: Entry; landing?: Landing }
   | { state: "ended"; entry: Entry };
 
-const canAbort = ({ step }: Entry): boolean => step !== "Deleting" && step !== "Aborting";
-
-/** Longer than any step's own limit. It ends a command that fails on every try, or whose plan an outage left stale. */
+/**
+ * Longer than any step's own limit. It ends a command that fails on every try, or whose plan an outage left stale.
+ * That holds for `Deleting` too: by then someone may have lifted the taint and put the node back to work.
+ */
 function guardAge({ entry, limits, stalledMs }: Turn): Outcome | undefined {
   const limit = limits.launchTimeout + limits.initializationTimeout + limits.evictionTimeout + limits.successorTimeout;
   return stalledMs < limit ? undefined : abort("TimedOut", `${entry.step} got no further in ${formatDuration(limit)}`);
 }
 
+async function reasonToStop(turn: Turn, order?: Abort): Promise<Outcome | undefined> {
+  if (turn.entry.step === "Aborting") return undefined;
+  if (turn.entry.step === "Deleting") return guardAge(turn);
+  return order ? { abort: order } : ((await guardConsent(turn)) ?? guardAge(turn));
+}
+
 async function takeStep(turn: Turn, order?: Abort): Promise<Outcome> {
   try {
-    const stop = canAbort(turn.entry) && (order ? { abort: order } : ((await guardConsent(turn)) ?? guardAge(turn)));
-    return stop || (await STEPS[turn.entry.step](turn));
+    return (await reasonToStop(turn, order)) ?? (await STEPS[turn.entry.step](turn));
   } catch (error) {
     // A precondition failed, or the object went. The next run reads it again.
     if (hasStatus(error, 404, 409)) return { wait: error.message };

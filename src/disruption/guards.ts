@@ -12,6 +12,7 @@ import { inFlightOf } from "./in-flight.js";
 import { type Abort, type Candidate, poolsOf } from "./ledger-format.js";
 import { hasTaint, isHeldBy, TAINT } from "./node-marks.js";
 import { getClaim, getNode, getPool, nodeOfClaim, readSurroundings } from "./reads.js";
+import { hasController } from "./successors.js";
 
 export async function guardConsent({ kube, entry }: Turn): Promise<Outcome | undefined> {
   for (const name of poolsOf(entry)) {
@@ -51,10 +52,13 @@ export function blockedByPdb({ stalledMs, limits }: Turn, message: string): Outc
   return stalledMs < limits.evictionTimeout ? { wait: message } : abort("EvictionBlocked", message);
 }
 
-/** A pod that tolerates the taint would come straight back, so it goes only when its node does. */
+/**
+ * Other pods go only when their node does. One that tolerates the taint would come straight back, and one that nothing
+ * recreates would be lost for nothing if the command were then aborted.
+ */
 export function isEvictable(pod: Pod): boolean {
   const returns = [TAINT, { ...TAINT, key: KARPENTER_TAINT }].some((taint) => tolerates(pod.spec, taint));
-  return isActive(pod) && isReschedulable(pod) && !returns;
+  return isActive(pod) && isReschedulable(pod) && hasController(pod) && !returns;
 }
 
 const ABORT_FOR: Partial<Record<Invalid["code"], Abort["reason"]>> = {

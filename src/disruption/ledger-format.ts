@@ -16,7 +16,7 @@ const count = v.pipe(v.number(), v.integer(), v.minValue(0));
 const eviction = v.object({
   pod: podName,
   uid: v.string(),
-  /** Absent for a pod that nothing recreates. */
+  /** Absent for a pod that was orphaned at the last moment. */
   siblings: v.optional(
     v.object({
       ownerUid: v.string(),
@@ -79,7 +79,7 @@ const entry = v.object({
   /** `moves` loses a pod once this has run its course. */
   eviction: v.optional(eviction),
   evictions: count,
-  /** Moves that left `moves` without an eviction, because the pod tolerates the taint. It goes with its node. */
+  /** Moves that left `moves` without an eviction, because the pod goes with its node. */
   staying: v.array(v.object({ pod: podName, to: objectName })),
   /** Where one node is to blame, only that one is backed off from. */
   abort: v.optional(v.object({ reason: v.picklist(ABORT_REASONS), message: v.string(), node: v.optional(objectName) })),

@@ -15,6 +15,8 @@ const INHERITED_LABELS = [
 const ownerUidOf = (pod: Pod): string | undefined =>
   pod.metadata.ownerReferences?.find(({ controller }) => controller)?.uid;
 
+export const hasController = (pod: Pod): boolean => ownerUidOf(pod) !== undefined;
+
 const createdAt = (pod: Pod): string => pod.metadata.creationTimestamp!;
 const shortUid = (pod: Pod): string => pod.metadata.uid!.slice(0, 8);
 

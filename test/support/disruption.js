@@ -41,7 +41,7 @@ export function intercepted(kube, around) {
   return { ...Object.fromEntries(verbs), pages: (...args) => kube.pages(...args) };
 }
 
-export const isWrite = ({ verb }) => verb !== "get" && verb !== "list";
+export const isWrite = ({ verb, body }) => verb !== "get" && verb !== "list" && !body?.deleteOptions?.dryRun;
 
 /** One worker. Its clock is the real one until `skip` moves it. */
 export function worker(cluster, kube = cluster.kube) {

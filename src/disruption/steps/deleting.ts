@@ -3,9 +3,10 @@ import { KINDS } from "../../kube/kinds.js";
 import type { Outcome, Turn } from "../context.js";
 import { keepReplacement } from "../spares.js";
 
-/** Nothing leads out of this step, so a worker that wakes late in it can only repeat what was done. */
-export async function deleteCandidates({ kube, entry }: Turn): Promise<Outcome> {
+/** Only a long outage leads out of this step, so a worker that wakes late in it repeats what was done. */
+export async function deleteCandidates({ kube, entry, fence }: Turn): Promise<Outcome> {
   for (const { nodeClaim, nodeClaimUid } of entry.candidates) {
+    await fence();
     await kube
       .delete({ kind: KINDS.NodeClaim, name: nodeClaim }, { preconditions: { uid: nodeClaimUid } })
       .catch((error: unknown) => {

@@ -13,8 +13,18 @@ import { hasRoom } from "../room.js";
 import { noteSiblings } from "../successors.js";
 import { awaitSuccessor } from "./settling.js";
 
+/** A check of a pod's room that is older than this is made again. */
+const ROOM_CHECK_LIFE_MS = 5000;
+
 const homeOf = ({ entry }: Turn, pod: Pod): Candidate | undefined =>
   entry.candidates.find(({ node }) => node === pod.spec.nodeName);
+
+async function guardRoom(turn: Turn, pod: Pod, to: string): Promise<Outcome | undefined> {
+  const destination = await destinationOf(turn, to);
+  const fault = guardDestination(to, destination);
+  if (fault || (await hasRoom(turn.kube, pod, destination!))) return fault;
+  return abort("NoRoom", `no node would take ${podKey(pod)} any more`, pod.spec.nodeName);
+}
 
 async function recordNextEviction(turn: Turn): Promise<Outcome> {
   const { kube, entry } = turn;
@@ -22,13 +32,9 @@ async function recordNextEviction(turn: Turn): Promise<Outcome> {
   const pod = await getPod(kube, move.pod);
   if (!pod || !isActive(pod) || !homeOf(turn, pod)) return { record: { moves: later } };
   if (!isEvictable(pod)) return { record: { moves: later, staying: [...entry.staying, move] } };
-  const destination = await destinationOf(turn, move.to);
-  const fault = guardDestination(move.to, destination);
+  const fault = await guardRoom(turn, pod, move.to);
   if (fault) return fault;
   const siblings = await noteSiblings(kube, pod);
-  if (siblings && !(await hasRoom(kube, pod, destination!))) {
-    return abort("NoRoom", `no node would take ${move.pod} any more`, pod.spec.nodeName);
-  }
   return { record: { eviction: { pod: move.pod, uid: pod.metadata.uid!, siblings, evicted: false } } };
 }
 
@@ -52,6 +58,28 @@ const isPdbRefusal = (error: unknown): error is ApiError =>
   error instanceof ApiError &&
   (error.status === 429 || (error.status === 500 && /PodDisruptionBudget/.test(error.message)));
 
+/** Gives an outcome only where a PDB refuses. */
+async function requestEviction(turn: Turn, pod: Pod, dryRun?: ["All"]): Promise<Outcome | undefined> {
+  const { namespace, name, uid, resourceVersion } = pod.metadata;
+  const deleteOptions = { preconditions: { uid, resourceVersion }, dryRun };
+  try {
+    await turn.kube.create(
+      { kind: KINDS.Pod, namespace, name, subresource: "eviction" },
+      { apiVersion: "policy/v1", kind: "Eviction", metadata: { namespace, name }, deleteOptions },
+    );
+    return undefined;
+  } catch (error) {
+    if (isPdbRefusal(error)) return blockedByPdb(turn, `${podKey(pod)} cannot be evicted: ${error.message}`);
+    throw error;
+  }
+}
+
+/** Looking for room may read the whole cluster, so it waits until a rehearsal shows that the PDB has opened. */
+async function guardRoomAfterDelay(turn: Turn, pod: Pod, to: string): Promise<Outcome | undefined> {
+  if (turn.stalledMs < ROOM_CHECK_LIFE_MS) return guardDestination(to, await destinationOf(turn, to));
+  return (await requestEviction(turn, pod, ["All"])) ?? guardRoom(turn, pod, to);
+}
+
 async function evict(turn: Turn, eviction: Eviction): Promise<Outcome> {
   const { kube, entry, fence } = turn;
   const done = { eviction: { ...eviction, evicted: true }, evictions: entry.evictions + 1 };
@@ -60,27 +88,16 @@ async function evict(turn: Turn, eviction: Eviction): Promise<Outcome> {
   if (pod?.metadata.uid !== eviction.uid || pod.metadata.deletionTimestamp) return { record: done };
 
   const home = homeOf(turn, pod)!;
-  const { to } = entry.moves[0]!;
   const fault =
     (await guardHome(turn, home)) ??
     (await guardPods(turn, pod, home)) ??
-    guardDestination(to, await destinationOf(turn, to));
+    (await guardRoomAfterDelay(turn, pod, entry.moves[0]!.to));
   if (fault) return fault;
   // A PDB may have held the eviction up since the siblings were first noted.
   done.eviction.siblings = await noteSiblings(kube, pod);
   await fence();
-  const { namespace, name, uid, resourceVersion } = pod.metadata;
-  const deleteOptions = { preconditions: { uid, resourceVersion } };
-  try {
-    await kube.create(
-      { kind: KINDS.Pod, namespace, name, subresource: "eviction" },
-      { apiVersion: "policy/v1", kind: "Eviction", metadata: { namespace, name }, deleteOptions },
-    );
-  } catch (error) {
-    if (isPdbRefusal(error)) return blockedByPdb(turn, `${eviction.pod} cannot be evicted: ${error.message}`);
-    throw error;
-  }
-  return { record: { ...done, cleared: [...new Set([...entry.cleared, home.node])] } };
+  const cleared = [...new Set([...entry.cleared, home.node])];
+  return (await requestEviction(turn, pod)) ?? { record: { ...done, cleared } };
 }
 
 export async function evictPods(turn: Turn): Promise<Outcome> {

@@ -136,13 +136,13 @@ describe("a command under the real scheduler", () => {
     await assertSettled(kube, ["b-claim"]);
   });
 
-  it("leaves a pod that tolerates every taint to go with its node", async () => {
+  it("leaves a pod that tolerates every taint, and one that nothing recreates, to go with their node", async () => {
     const pods = [pod("stubborn", { tolerations: [{ operator: "Exists" }] }), pod("bare", { cpu: 0.5, owner: null })];
     await cluster.load(enabledPool(), machine("a", pods), machine("b", [pod("resident")]));
     const id = await drover.begin(proposal(["a"]));
     await drover.until(id, atStep("Deleting"));
-    assert.deepEqual(await podNames(), ["resident", "stubborn"]);
-    assert.equal((await drover.finish(id)).evictions, 1);
+    assert.deepEqual(await podNames(), ["bare", "resident", "stubborn"]);
+    assert.equal((await drover.finish(id)).evictions, 0);
     await assertSettled(kube, ["b-claim"]);
     await eventually(async () =>
       assert.deepEqual(
@@ -162,9 +162,19 @@ describe("a command under the real scheduler", () => {
     });
 
     it("goes on once it opens", async () => {
+      drover.skip(defaults.evictionTimeout / 2);
       await kube.patch(ref("PodDisruptionBudget", "little"), { spec: { minAvailable: 0 } });
       assert.equal((await drover.finish(id)).evictions, 2);
       await assertSettled(kube, ["b-claim"]);
+    });
+
+    it("looks for the pod's room again after the wait", async () => {
+      drover.skip(defaults.evictionTimeout / 2);
+      await cluster.load(pod("squatter", { cpu: 2, nodeName: "b", owner: null }));
+      assert.match((await drover.step(id)).why, /cannot be evicted/);
+      await kube.patch(ref("PodDisruptionBudget", "little"), { spec: { minAvailable: 0 } });
+      await assertAborted(id, "NoRoom", ["a-claim", "b-claim"]);
+      assert.ok((await podNames()).includes("little"));
     });
 
     it("gives up if it stays closed, and backs off from the node", async () => {
@@ -372,5 +382,14 @@ describe("a command under the real scheduler", () => {
     drover.skip(3_600_000);
     await assertAborted(id, "TimedOut", await liveClaims(kube));
     assert.deepEqual(await podNames(), ["big", "little", "resident"]);
+  });
+
+  it("does not delete a node on a decision that an outage has left stale", async () => {
+    const id = await beginDeletion();
+    await drover.until(id, atStep("Deleting"));
+    await kube.patch(ref("Node", "a"), { spec: { taints: null } });
+    await cluster.load(pod("newcomer", { nodeName: "a", owner: null }));
+    drover.skip(3_600_000);
+    await assertAborted(id, "TimedOut", ["a-claim", "b-claim"]);
   });
 });
