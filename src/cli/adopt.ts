@@ -1,5 +1,4 @@
 import type { Command } from "commander";
-import { InputError } from "../cluster/input-error.js";
 import type { NodePool } from "../cluster/node-pool.js";
 import { KUBERNETES_KEYS } from "../config/schema.js";
 import { kubectlPatch, type PatchFormat, patchFormatOption } from "./pool-patch.js";
@@ -18,22 +17,21 @@ async function adopt(
   const settings = await settingsOf(command);
   const { kubeOptionsOf } = await import("../config/kube-options.js");
   const { connectKube } = await import("../kube/connect.js");
+  const { consentOf, isLocked } = await import("../cluster/hand-over.js");
   const { adoptionPatch } = await import("../disruption/pool-patches.js");
-  const { readPools } = await import("../disruption/reads.js");
+  const { readNamedPool } = await import("../disruption/reads.js");
 
   const kube = connectKube(kubeOptionsOf(settings));
-  const { nodePools, malformed } = await readPools(kube).finally(() => kube.close());
-  const pool = nodePools.find(({ metadata }) => metadata.name === name);
-  const unreadable = malformed.find((object) => object.name === name);
-  if (unreadable) throw new InputError(`NodePool ${name} cannot be read: ${unreadable.message}`);
-  if (!pool) {
-    const known = nodePools.map(({ metadata }) => metadata.name).join(", ") || "none";
-    throw new InputError(`there is no NodePool ${JSON.stringify(name)}; the cluster has ${known}`);
-  }
+  const pool = await readNamedPool(kube, name).finally(() => kube.close());
 
   const patch = adoptionPatch(pool, options.observe ? "observe" : "enabled");
   console.log(options.output === "json" ? JSON.stringify(patch, null, 2) : kubectlPatch(name, patch, command.opts()));
   for (const reason of reasonsToIdle(pool)) console.error(`drover will remove no node of this pool while ${reason}.`);
+  if (!options.observe && consentOf(pool) !== "enabled" && isLocked(pool)) {
+    console.error(
+      "The pool already has a zero budget for Empty and Underutilized. It becomes drover's lock, and will not stop drover.",
+    );
+  }
   console.error(
     "Nothing was changed. Apply the patch, and make the same edit wherever the NodePool's manifest is kept.",
   );

@@ -19,14 +19,16 @@ function withoutLock(pool: NodePool): PoolBudget[] {
   return budgets.filter((budget) => budget !== lock);
 }
 
-/** Observing leaves the budgets, and so Karpenter, as they are. Applying it twice changes nothing more. */
+/** Applying it twice changes nothing more. */
 export function adoptionPatch(pool: NodePool, consent: "observe" | "enabled"): object {
-  return patchOf(consent, consent === "enabled" ? [...orDefault(withoutLock(pool)), LOCK] : undefined);
+  if (consent === "enabled") return patchOf(consent, [...orDefault(withoutLock(pool)), LOCK]);
+  // Going back to observing lifts the lock, or nobody would consolidate the pool.
+  return patchOf(consent, consentOf(pool) === "enabled" && isLocked(pool) ? orDefault(withoutLock(pool)) : undefined);
 }
 
-/** Undefined for a pool that is not annotated: a zero budget there may be its operator's own. */
-export function releasePatch(pool: NodePool): object | undefined {
-  if (pool.metadata.annotations?.[CONSOLIDATION_ANNOTATION] === undefined) return undefined;
-  const locked = consentOf(pool) !== "none" && isLocked(pool);
+/** Undefined for a pool that is not annotated, unless it was asked for by name: a zero budget may be its operator's own. */
+export function releasePatch(pool: NodePool, isNamed = false): object | undefined {
+  const locked = (isNamed || consentOf(pool) !== "none") && isLocked(pool);
+  if (!locked && pool.metadata.annotations?.[CONSOLIDATION_ANNOTATION] === undefined) return undefined;
   return patchOf(null, locked ? orDefault(withoutLock(pool)) : undefined);
 }

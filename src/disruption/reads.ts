@@ -1,5 +1,6 @@
 // Fresh reads of the few objects that a step depends on.
 import { checkCluster, type Cluster } from "../cluster/cluster.js";
+import { InputError } from "../cluster/input-error.js";
 import type { NodeClaim } from "../cluster/node-claim.js";
 import type { NodePool } from "../cluster/node-pool.js";
 import type { Node } from "../cluster/node.js";
@@ -47,4 +48,15 @@ export async function readSurroundings(kube: KubeClient, pools: string[], nodes:
 /** Without Karpenter's CRDs there are none. */
 export async function readPools(kube: KubeClient): Promise<Pick<Cluster, "nodePools" | "malformed">> {
   return checkCluster((await unlessMissing(kube.list<object>({ kind: KINDS.NodePool }))) ?? []);
+}
+
+/** For a name that a user gave. */
+export async function readNamedPool(kube: KubeClient, name: string): Promise<NodePool> {
+  const { nodePools, malformed } = await readPools(kube);
+  const pool = nodePools.find(({ metadata }) => metadata.name === name);
+  if (pool) return pool;
+  const unreadable = malformed.find((object) => object.name === name);
+  if (unreadable) throw new InputError(`NodePool ${name} cannot be read: ${unreadable.message}`);
+  const known = nodePools.map(({ metadata }) => metadata.name).join(", ") || "none";
+  throw new InputError(`there is no NodePool ${JSON.stringify(name)}; the cluster has ${known}`);
 }

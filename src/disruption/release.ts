@@ -1,18 +1,20 @@
-// Removes all that drover has written to Nodes and NodeClaims, and the ledger.
+// Removes all that drover has written to Nodes and NodeClaims, and the ledger; or its writes in one pool.
 import { setTimeout as sleep } from "node:timers/promises";
 import {
   BACK_OFF_UNTIL_ANNOTATION,
   BACK_OFFS_ANNOTATION,
   CONSOLIDATABLE_CONDITION,
+  NODE_POOL_LABEL,
   REPLACEMENT_FOR_ANNOTATION,
 } from "../cluster/labels.js";
 import type { NodeClaim } from "../cluster/node-claim.js";
 import type { Node } from "../cluster/node.js";
 import { hasStatus } from "../kube/api-error.js";
-import { type KubeClient, unlessMissing } from "../kube/client.js";
+import { type KubeClient, type ListOptions, unlessMissing } from "../kube/client.js";
 import { KINDS } from "../kube/kinds.js";
 import { advance } from "./advance.js";
 import type { Context } from "./context.js";
+import { type Entry, poolsOf } from "./ledger-format.js";
 import { LEDGER, readLedger } from "./ledger.js";
 import { patchNode } from "./node-marks.js";
 import { sweep } from "./sweep.js";
@@ -46,9 +48,9 @@ async function wrote(write: Promise<unknown>): Promise<boolean> {
 }
 
 /** Each of these gives whether its work is done. */
-async function removeAnnotations(kube: KubeClient, tell: Tell): Promise<boolean> {
+async function removeAnnotations(kube: KubeClient, scope: ListOptions, tell: Tell): Promise<boolean> {
   let done = true;
-  for (const node of await kube.list<Node>({ kind: KINDS.Node })) {
+  for (const node of await kube.list<Node>({ kind: KINDS.Node }, scope)) {
     const own = NODE_ANNOTATIONS.filter((key) => node.metadata.annotations?.[key] !== undefined);
     if (own.length === 0) continue;
     if (await wrote(patchNode(kube, node, Object.fromEntries(own.map((key) => [key, null]))))) {
@@ -58,9 +60,10 @@ async function removeAnnotations(kube: KubeClient, tell: Tell): Promise<boolean>
   return done;
 }
 
-async function removeConditions(kube: KubeClient, tell: Tell): Promise<boolean> {
+async function removeConditions(kube: KubeClient, scope: ListOptions, tell: Tell): Promise<boolean> {
   let done = true;
-  for (const { metadata, status } of (await unlessMissing(kube.list<NodeClaim>({ kind: KINDS.NodeClaim }))) ?? []) {
+  const claims = await unlessMissing(kube.list<NodeClaim>({ kind: KINDS.NodeClaim }, scope));
+  for (const { metadata, status } of claims ?? []) {
     const { name, resourceVersion } = metadata;
     const conditions = status?.conditions?.filter(({ type }) => type !== CONSOLIDATABLE_CONDITION);
     if (conditions?.length === status?.conditions?.length) continue;
@@ -81,16 +84,22 @@ async function removeLedger(kube: KubeClient, tell: Tell): Promise<boolean> {
 }
 
 /** It may be run again after any failure. A ledger that cannot be read stops it before its first write. */
-export async function release(context: Context, tell: Tell): Promise<void> {
+export async function release(context: Context, tell: Tell, pool?: string): Promise<void> {
   const { kube } = context;
+  const scope = pool === undefined ? {} : { labelSelector: `${NODE_POOL_LABEL}=${pool}` };
+  const commandsInScope = async (): Promise<Entry[]> =>
+    (await readLedger(kube)).commands.filter((entry) => pool === undefined || poolsOf(entry).includes(pool));
+  // The other pools still need the ledger.
+  const finish = async (): Promise<boolean> =>
+    pool === undefined ? removeLedger(kube, tell) : (await commandsInScope()).length === 0;
   for (let round = 1; round <= MAX_ROUNDS; round++) {
-    for (const { id } of (await readLedger(kube)).commands) await endCommand(context, id, tell);
+    for (const { id } of await commandsInScope()) await endCommand(context, id, tell);
     const { untainted, deleted, kept, contended } = await sweep(kube);
     for (const node of untainted) tell(`removed the taint from Node ${node}`);
     for (const claim of deleted) tell(`deleted the unused NodeClaim ${claim}`);
     for (const claim of kept) tell(`kept NodeClaim ${claim}, which is in use`);
-    const done = [!contended, await removeAnnotations(kube, tell), await removeConditions(kube, tell)];
-    if (done.every(Boolean) && (await removeLedger(kube, tell))) return;
+    const done = [!contended, await removeAnnotations(kube, scope, tell), await removeConditions(kube, scope, tell)];
+    if (done.every(Boolean) && (await finish())) return;
     await sleep(50 * round);
   }
   throw new Error("the cluster keeps changing under the release; stop drover's replicas and run it again");
