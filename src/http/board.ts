@@ -5,6 +5,7 @@ import type { Queue } from "bullmq";
 import type { FastifyInstance } from "fastify";
 
 const BOARD_PATH = "/queues";
+const OUTSIDE_LINKS = /<link href="https:[^>]*>/g;
 
 /** Mounts Bull Board, empty. The function that it returns shows the queues once Redis has been reached. */
 export async function mountBoard(app: FastifyInstance, writable: boolean): Promise<(queues: Queue[]) => void> {
@@ -17,6 +18,11 @@ export async function mountBoard(app: FastifyInstance, writable: boolean): Promi
     scope.addHook("onRequest", async ({ method }, reply) => {
       if (writable || method === "GET" || method === "HEAD") return;
       await reply.code(405).send({ error: "Bull Board is read-only; see the setting boardWritable" });
+    });
+    // Its page waits for a font from Google, which tells them of each visit and stalls behind a firewall.
+    scope.addHook("onSend", async (_request, reply, payload) => {
+      const isPage = String(reply.getHeader("content-type")).startsWith("text/html");
+      return isPage && typeof payload === "string" ? payload.replace(OUTSIDE_LINKS, "") : payload;
     });
     await scope.register(serverAdapter.registerPlugin(), { prefix: BOARD_PATH });
   });
