@@ -6,14 +6,24 @@ const [NEWLINE, SPACE, QUOTE, BACKSLASH, COMMA] = [...'\n "\\,'].map((char) => c
 const [OPEN_OBJECT, CLOSE_OBJECT, OPEN_ARRAY, CLOSE_ARRAY] = [..."{}[]"].map((char) => char.charCodeAt(0));
 const BETWEEN_DOCUMENTS = /^\s*(---|\.\.\.)?\s*(#.*\s*)?$/;
 
+/** Where V8 gives no position, it quotes the text from this many characters before the fault. */
+const QUOTED_BEFORE = 10;
+
+function faultIn(text: string, message: string): { cause: string; at: number } {
+  const [, cause, position] = /^([^"]*?)(?: in JSON)? at position (\d+)/.exec(message) ?? [];
+  if (cause) return { cause, at: Number(position) };
+  const [, quoted] = /^Unexpected token '.', \.\.\."(.*)"(?:\.\.\.)? is not valid JSON$/s.exec(message) ?? [];
+  const at = quoted ? text.indexOf(quoted) + QUOTED_BEFORE : text.search(/\S/);
+  return { cause: "a value is missing or misspelt, or a comma is left over", at };
+}
+
 /** The parser's own message can quote the text, and so a secret. */
 export function parseJson(text: string, name: string, firstLine = 1): unknown {
   try {
     return JSON.parse(text);
   } catch (error) {
-    const [, cause, position] = /^(.*?)(?: in JSON)? at position (\d+)/.exec((error as Error).message) ?? [];
-    const line = firstLine + countLines(text, position ? Number(position) : text.search(/\S/));
-    throw new InputError(`${name}:${line}: not valid JSON${cause ? `: ${cause}` : " in the value that starts here"}`);
+    const { cause, at } = faultIn(text, (error as Error).message);
+    throw new InputError(`${name}:${firstLine + countLines(text, at)}: not valid JSON: ${cause}`);
   }
 }
 

@@ -1,5 +1,6 @@
 import { checkObject, type Cluster, CLUSTER_KINDS, type ClusterObject, toCluster } from "../cluster/cluster.js";
 import { InputError } from "../cluster/input-error.js";
+import { kindSpellingCheck } from "../cluster/kind-spelling.js";
 import { visitManifests } from "./manifests.js";
 import { nameOfFile } from "./text-file.js";
 import { type KubeObject, type Manifest, Unwrapper } from "./unwrapper.js";
@@ -8,6 +9,8 @@ const MAX_FAULTS_SHOWN = 10;
 const API_VERSIONS = new Map<string, string>(CLUSTER_KINDS.map(({ kind, apiVersion }) => [kind, apiVersion]));
 /** Karpenter's kinds before v1beta1. */
 const RETIRED_KINDS = new Set(["Provisioner", "Machine"]);
+const spellingFaultOf = kindSpellingCheck([...API_VERSIONS.keys()]);
+const GROUPS = new Set([...API_VERSIONS.values()].map(groupOf));
 
 export const DUMP_COMMAND = `kubectl get ${CLUSTER_KINDS.map(({ plural }) => plural).join()} -A -o json`;
 
@@ -19,7 +22,9 @@ export interface ClusterFiles {
   own: Manifest[];
 }
 
-const groupOf = (apiVersion: string): string => apiVersion.slice(0, Math.max(0, apiVersion.indexOf("/")));
+function groupOf(apiVersion: string): string {
+  return apiVersion.slice(0, Math.max(0, apiVersion.indexOf("/")));
+}
 
 function titleOf(kind: string, { namespace, name }: { namespace?: string; name: string }): string {
   return `${kind} ${namespace ? `${namespace}/` : ""}${name}`;
@@ -29,6 +34,14 @@ function titleOf(kind: string, { namespace, name }: { namespace?: string; name: 
 function isOurs({ apiVersion, kind }: KubeObject): boolean {
   const wanted = API_VERSIONS.get(kind);
   return wanted !== undefined && (groupOf(apiVersion) === groupOf(wanted) || !groupOf(apiVersion).includes("."));
+}
+
+/** Why an object that the planner does not read must not be passed over. */
+function faultOfUnread({ apiVersion, kind }: KubeObject): string | undefined {
+  if (groupOf(apiVersion) === "karpenter.sh" && RETIRED_KINDS.has(kind)) {
+    return `apiVersion: ${apiVersion} is too old; drover reads karpenter.sh/v1`;
+  }
+  return GROUPS.has(groupOf(apiVersion)) ? spellingFaultOf(kind) : undefined;
 }
 
 /** Keeps what the planner needs of each object as it comes. Any fault refuses the whole input. */
@@ -42,16 +55,12 @@ class Collector {
   add({ object, source }: Manifest): void {
     const { apiVersion, kind } = object;
     if (groupOf(apiVersion) === "drover.sh") return void this.own.push({ object, source });
-    if (groupOf(apiVersion) === "karpenter.sh" && RETIRED_KINDS.has(kind)) {
+    if (!isOurs(object)) {
       const name = (object.metadata as { name?: string } | undefined)?.name ?? "(unnamed)";
-      return this.report(
-        source,
-        `${kind} ${name}`,
-        `apiVersion: ${apiVersion} is too old; drover reads karpenter.sh/v1`,
-      );
+      const fault = faultOfUnread(object);
+      return fault === undefined ? undefined : this.report(source, `${kind} ${name}`, fault);
     }
-    const checked = isOurs(object) ? checkObject(object) : undefined;
-    if (!checked) return;
+    const checked = checkObject(object)!;
     if ("malformed" in checked) return this.report(source, titleOf(kind, checked.malformed), checked.malformed.message);
 
     const title = titleOf(kind, checked.object.metadata);

@@ -1,7 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import * as v from "valibot";
 import { InputError } from "../cluster/input-error.js";
+import { kindSpellingCheck } from "../cluster/kind-spelling.js";
 import {
+  API_VERSION,
   configSchema,
   CONTROLLER_CONFIG_NAME,
   controllerConfigSchema,
@@ -38,11 +40,44 @@ interface Named {
   metadata: { name: string };
 }
 
+interface Unchecked {
+  kind?: unknown;
+  apiVersion?: unknown;
+  metadata?: { name?: unknown };
+}
+
+const spellingFaultOf = kindSpellingCheck([
+  "MachineConfigPool",
+  "MachineConfig",
+  "ControllerConfig",
+  "OSImageStream",
+  "MachineConfiguration",
+]);
+
+/** Other projects have a MachineConfig too. */
+const isOpenShifts = ({ apiVersion }: Unchecked): boolean =>
+  typeof apiVersion !== "string" || apiVersion.includes(".openshift.io/");
+
+function titleOf({ kind, metadata }: Unchecked): string {
+  return `${quoteIfNeeded(String(kind))} ${typeof metadata?.name === "string" ? quoteIfNeeded(metadata.name) : "(unnamed)"}`;
+}
+
+/** Passing over a config with a slip in its first two lines would give a render that looks right and is not. */
+function refuseSlips({ object, source }: SourcedObject): void {
+  const { kind, apiVersion } = object as Unchecked;
+  if (typeof kind !== "string") return;
+  const isMistyped =
+    /^MachineConfig(Pool)?$/.test(kind) && /openshift|^machineconfig|^[^.]*$/i.test(String(apiVersion));
+  const fault = isOpenShifts(object) ? spellingFaultOf(kind) : isMistyped && `apiVersion: must be ${API_VERSION}`;
+  if (fault) throw new InputError(`${source}: ${titleOf(object)}: ${fault}`);
+}
+
 /**
  * Checks the objects and leaves out other kinds. An object of a later layer replaces the one of its name. Within a
  * layer it may be repeated only unchanged, so that the order of files cannot matter.
  */
 export function toRenderInput(...layers: SourcedObject[][]): RenderInput {
+  layers.flat().forEach(refuseSlips);
   function all<T extends Named>(kind: string, schema: v.GenericSchema<unknown, T>): T[] {
     const checked = layers.flatMap((layer) => checkKind(layer, kind, schema));
     return [...new Map(checked.map((object) => [object.metadata.name, object])).values()].sort(byName);
@@ -78,11 +113,8 @@ export function overlay(cluster: SourcedObject[], local: SourcedObject[]): Rende
 function checkKind<T extends Named>(layer: SourcedObject[], kind: string, schema: v.GenericSchema<unknown, T>): T[] {
   const seen = new Map<string, { checked: T; source: string }>();
   for (const { object, source } of layer) {
-    const raw = object as { kind?: unknown; apiVersion?: unknown; metadata?: { name?: unknown } };
-    // Other projects have a MachineConfig too.
-    if (raw.kind !== kind || (typeof raw.apiVersion === "string" && !raw.apiVersion.includes(".openshift.io/")))
-      continue;
-    const title = `${kind} ${typeof raw.metadata?.name === "string" ? quoteIfNeeded(raw.metadata.name) : "(unnamed)"}`;
+    if ((object as Unchecked).kind !== kind || !isOpenShifts(object)) continue;
+    const title = titleOf(object);
     const { success, output, issues } = v.safeParse(schema, object, withoutValues);
     if (!success) {
       throw new InputError(

@@ -43,6 +43,21 @@ spec:
     assert.deepEqual(one, { status: 0, stdout: `${current.metadata.name}\n`, stderr: "" });
   });
 
+  it("refuses a config with a slip in its kind or apiVersion, but passes over another project's", async () => {
+    const slips = [
+      { kind: "Machineconfig" },
+      { apiVersion: "machineconfiguration.openshift.io" },
+      { apiVersion: "v1" },
+      { apiVersion: "acme.io/v1" },
+    ];
+    const inputs = slips.map((slip) => JSON.stringify([pool(), motd("a"), { ...motd("b", "b"), ...slip }]));
+    const [kind, noVersion, noGroup, foreign] = await Promise.all(inputs.map((input) => runRender(["-"], input)));
+    assert.match(kind.stderr, /standard input: Machineconfig b: kind: must be written MachineConfig/);
+    for (const { stderr } of [noVersion, noGroup])
+      assert.match(stderr, /MachineConfig b: apiVersion: must be machineconfiguration/);
+    assert.equal(foreign.status, 0);
+  });
+
   it("refuses two different configs of one name, naming both files", async () => {
     const { status, stderr } = await runRender([
       saved("1.json", pool(), motd("1")),

@@ -65,6 +65,10 @@ describe("reading manifests", () => {
   const faults = {
     "JSON that is cut short": [json(list(first, second)).slice(0, -40), /dump:\d+: not valid JSON: .*cut short/],
     "a fault inside an item, by its line": ['{"items": [\n{"a": 1},\n{\n"b": 2\n"c": 3}]}', /dump:5: not valid JSON/],
+    "a word for a value, by its line": [
+      '{"items": [\n{\n"name": "a long one",\n"b": NaN}]}',
+      /dump:4: not valid JSON: a value/,
+    ],
     "a fault after the items, by its line": ['{"items": [\n{},\n{}\n],\n"kind" "List"}', /dump:5: not valid JSON/],
     "a comma after the last item": ['{"items": [{},\n]}', /dump:2: not valid JSON: a comma follows the last item/],
     "a shell prompt after JSON": [`${JSON.stringify(first)}\nme@laptop:~$`, /dump:2: not valid JSON: text follows/],
@@ -143,6 +147,17 @@ describe("reading a cluster from files", () => {
     await assert.rejects(
       readClusterFiles(paths),
       refusal(/^\S*b\.json: Pod default\/web: .*duplicate of an object in \S*a\.json$/),
+    );
+  });
+
+  it("refuses a kind that is misspelt, which would be lost among the other kinds", async () => {
+    const path = files.write(
+      "dump",
+      list(nodePool(), { ...pod("web"), kind: "pod" }, { ...nodePool("b"), kind: "NodePools" }),
+    );
+    await assert.rejects(
+      readClusterFiles([path]),
+      refusal(/pod web: kind: must be written Pod, not "pod"\n.*NodePools b: kind/),
     );
   });
 
