@@ -1,8 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
+import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { KubeConfig } from "@kubernetes/client-node";
-import { load, YAMLException } from "js-yaml";
+import { loadAll, YAMLException } from "js-yaml";
 import { InputError } from "../cluster/input-error.js";
 import { KubeClient } from "./client.js";
 import { RateLimit } from "./rate-limit.js";
@@ -33,7 +34,9 @@ function loadKubeconfig({ kubeconfig, context }: KubeOptions): KubeConfig {
   const config = new KubeConfig();
   const usual = join(homedir(), ".kube", "config");
   const files = kubeconfig?.split(delimiter).filter(Boolean) ?? (existsSync(usual) ? [usual] : []);
-  if (files.length > 0) config.loadFromOptions(mergeAsKubectl(files.map(readKubeconfig)));
+  // As for kubectl, a file of a list need not exist.
+  const present = files.some(existsSync) ? files.filter(existsSync) : files;
+  if (files.length > 0) config.loadFromOptions(mergeAsKubectl(present.map(readKubeconfig)));
   else if (process.env.KUBERNETES_SERVICE_HOST) config.loadFromCluster();
   else throw new InputError(`no cluster to talk to: ${usual} does not exist, and KUBECONFIG is not set`);
 
@@ -63,7 +66,10 @@ function mergeAsKubectl(configs: KubeConfig[]): object {
 function readKubeconfig(file: string): KubeConfig {
   const config = new KubeConfig();
   try {
-    const document = load(readFileSync(file, "utf8")) as { users?: { user?: Record<string, unknown> }[] };
+    const bytes = readFileSync(file);
+    const text = new TextDecoder(getBOMEncoding(bytes) ?? "utf-8").decode(bytes);
+    const [document] = loadAll(text) as ({ users?: { user?: Record<string, unknown> }[] } | null)[];
+    if (!document) return config;
     // client-node ignores a user's tokenFile, but rereads one that an auth provider names.
     for (const { user } of document.users ?? []) {
       if (typeof user?.tokenFile !== "string") continue;
@@ -72,9 +78,9 @@ function readKubeconfig(file: string): KubeConfig {
     config.loadFromString(JSON.stringify(document));
     config.makePathsAbsolute(dirname(file));
   } catch (error) {
+    if (!(error instanceof YAMLException)) throw new InputError(`kubeconfig ${file}: ${(error as Error).message}`);
     // The parser's message quotes the lines round a fault, which may hold a key.
-    const cause = error instanceof YAMLException ? error.reason : (error as Error).message;
-    throw new InputError(`kubeconfig ${file}: ${cause}`);
+    throw new InputError(`kubeconfig ${file}:${(error.mark?.line ?? 0) + 1}: not valid YAML: ${error.reason}`);
   }
   return config;
 }
