@@ -46,11 +46,9 @@ export async function runRender(
   }
   const input = await read(files);
   const base = options.against && (await read(options.against));
-  requirePool(
-    [...input.pools, ...(base?.pools ?? [])].map(({ metadata }) => metadata.name),
-    files,
-    options,
-  );
+  // Else all would be shown as new, such as against the output of an earlier render.
+  if (base) requirePool(namesOfPools(base), options.against!, { overlay: options.overlay });
+  requirePool([input, base ?? input].flatMap(namesOfPools), files, options);
 
   const rendered = renderAll(input, options);
   for (const rendering of rendered) warn(rendering.pool, warningsOf(rendering));
@@ -67,12 +65,15 @@ async function readLive(settings: Settings): Promise<SourcedObject[]> {
   return readRenderObjects(kube).finally(() => kube.close());
 }
 
+const namesOfPools = ({ pools }: RenderInput): string[] => pools.map(({ metadata }) => metadata.name);
+
 function requirePool(names: string[], files: string[], { pool, overlay }: RenderOptions): void {
   const where = [
     ...files.map((file) => (file === "-" ? "standard input" : file)),
     ...(overlay || files.length === 0 ? ["the cluster"] : []),
   ].join(", ");
-  if (names.length === 0) throw new InputError(`no MachineConfigPool in ${where}`);
+  const advice = overlay || files.length === 0 ? "" : "; add one, or take the cluster's with --overlay";
+  if (names.length === 0) throw new InputError(`no MachineConfigPool in ${where}${advice}`);
   if (pool !== undefined && !names.includes(pool)) {
     throw new InputError(
       `no MachineConfigPool ${quoteIfNeeded(pool)} in ${where}; there are ${[...new Set(names)].map(quoteIfNeeded).join(", ")}`,

@@ -92,6 +92,16 @@ spec:
     assert.match(stderr, /would refuse this update: MachineConfig a: spec.fips/);
   });
 
+  it("refuses to compare with an input that has no pool", async () => {
+    const { status, stderr } = await runRender([
+      saved("new.json", pool(), motd("new")),
+      "--against",
+      saved("old.json", current),
+    ]);
+    assert.equal(status, 2);
+    assert.match(stderr, /no MachineConfigPool in \S+old\.json; add one/);
+  });
+
   it("blames, and warns on standard error", async () => {
     const { status, stdout, stderr } = await runRender([
       saved("both.json", pool(), motd("1"), motd("2", "b")),
