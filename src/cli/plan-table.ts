@@ -13,7 +13,7 @@ const MOST_NAMES = 2;
 const HEADINGS: Record<string, string> = {
   ...KEEP_REASONS,
   NotEvaluated: "Evaluation timed out before it reached the node",
-  Outranked: "The node could go alone, but other commands use its room, the room it needs, or the budget",
+  Outranked: "It could go alone as things are now, but other commands use its room, the room it needs, or the budget",
 };
 
 export interface TableOptions {

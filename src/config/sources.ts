@@ -18,6 +18,10 @@ const KEY_OF_VARIABLE = new Map(SETTING_KEYS.map((key) => [envNameOf(key), key])
 const SERVICE_LINK = /_(SERVICE_HOST|SERVICE_PORT(_\w+)?|PORT_\d+_(TCP|UDP|SCTP)(_\w+)?)$/;
 const SERVICE_ADDRESS = /^(tcp|udp|sctp):\/\//;
 
+/** Either may have a comment after it, set off by a space. */
+const QUOTED_VALUE = /^("[^"]*"|'[^']*')(\s+#|\s*$)/;
+const BARE_VALUE = /^(?!["'`])[^#]*($|(?<=\s)#)/;
+
 export function fromJsonFile(path: string): Given[] {
   const document = parseJson(readText(path), path);
   if (typeof document !== "object" || document === null || Array.isArray(document)) {
@@ -42,11 +46,11 @@ export function fromEnvFile(path: string): Given[] {
     .flatMap((line, index) => {
       if (/^\s*(#|$)/.test(line)) return [];
       const place = `${path}:${index + 1}`;
-      const [, name, value = ""] = /^\s*(?:export\s+)?(\w+)\s*=\s*(.*)$/.exec(line) ?? [];
+      const [, name, value = ""] = /^\s*(?:export\s+)?(\w+)\s*=\s*(.*)$/s.exec(line) ?? [];
       if (!name) throw new InputError(`${place}: must be written as NAME=value`);
       const key = KEY_OF_VARIABLE.get(name);
       if (!key) throw unknownSetting(name, place, [...KEY_OF_VARIABLE.keys()]);
-      if (!/^("[^"]*"|'[^']*'|(?!["'`])[^#]*?)(\s+#.*|\s*)$/.test(value)) {
+      if (!QUOTED_VALUE.test(value) && !BARE_VALUE.test(value)) {
         throw new InputError(`${place}: ${name}: put the whole value between one pair of quotes`);
       }
       const text = (parseEnv(`VALUE=${value}`) as { VALUE?: string }).VALUE;

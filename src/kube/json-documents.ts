@@ -2,8 +2,11 @@ import { InputError } from "../cluster/input-error.js";
 import { countLines, type DocumentReader, type DocumentSink, MAX_DEPTH, MAX_OBJECT_LENGTH } from "./document-reader.js";
 import { tooLarge } from "./text-file.js";
 
-const [NEWLINE, SPACE, QUOTE, BACKSLASH, COMMA] = [...'\n "\\,'].map((char) => char.charCodeAt(0));
+const [NEWLINE, SPACE, QUOTE, BACKSLASH, COMMA, HASH] = [...'\n "\\,#'].map((char) => char.charCodeAt(0));
 const [OPEN_OBJECT, CLOSE_OBJECT, OPEN_ARRAY, CLOSE_ARRAY] = [..."{}[]"].map((char) => char.charCodeAt(0));
+const ITEMS_KEY = /(?<!\\)"items"\s*:\s*$/;
+/** How far back that key is looked for. */
+const KEY_LENGTH = 100;
 const BETWEEN_DOCUMENTS = /^\s*(---|\.\.\.)?\s*(#.*\s*)?$/;
 
 /** Where V8 gives no position, it quotes the text from this many characters before the fault. */
@@ -35,6 +38,8 @@ export class JsonDocuments implements DocumentReader {
   private depth = 0;
   private inString = false;
   private escaped = false;
+  /** Between documents, where YAML's comments are allowed. */
+  private inComment = false;
   private line = 1;
   /** The depth of the array whose members are handed over one by one, while inside it. */
   private itemsDepth = -1;
@@ -64,11 +69,11 @@ export class JsonDocuments implements DocumentReader {
       if (code === SPACE) continue;
       if (code === NEWLINE) {
         if (this.depth === 0) this.checkGap(cut(at));
+        this.inComment = false;
         this.line++;
       } else if (this.depth === 0) {
-        if (code !== OPEN_OBJECT && code !== OPEN_ARRAY) continue;
-        this.held = cut(at);
-        if (this.held.includes("#")) continue;
+        this.inComment ||= code === HASH;
+        if (this.inComment || (code !== OPEN_OBJECT && code !== OPEN_ARRAY)) continue;
         this.checkGap(cut(at));
         [this.depth, this.documentLine] = [1, this.line];
         if (code === OPEN_ARRAY) this.startItems(cut(at + 1));
@@ -77,8 +82,8 @@ export class JsonDocuments implements DocumentReader {
       } else if (code === OPEN_OBJECT || code === OPEN_ARRAY) {
         if (++this.depth > MAX_DEPTH) this.refuse(`nested deeper than the limit of ${MAX_DEPTH} levels`);
         if (this.depth !== 2 || code !== OPEN_ARRAY || this.itemsDepth >= 0) continue;
-        this.held = cut(at + 1);
-        if (/(?<!\\)"items"\s*:\s*\[$/.test(this.held.slice(-100))) this.startItems(cut(at + 1));
+        const before = this.held.slice(-KEY_LENGTH) + text.slice(Math.max(from, at - KEY_LENGTH), at);
+        if (ITEMS_KEY.test(before)) this.startItems(cut(at + 1));
       } else if (code === COMMA && this.depth === this.itemsDepth) {
         this.handItem(cut(at));
         from++;

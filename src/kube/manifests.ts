@@ -12,7 +12,7 @@ const MAX_FILE_BYTES = 4096 * MIB;
 const MAX_DIRECTORY_DEPTH = 20;
 const MANIFEST_FILE = /\.(json|ya?ml)(\.gz)?$/i;
 /** YAML's flow style also starts with a bracket, but does not go on to quote a key. */
-const JSON_START = /^\s*(\[\s*)*(\{\s*["}]|\])/;
+const JSON_START = /^[\s[]*(\{\s*["}]|\])/;
 const ENOUGH_TO_TELL = /[^\s[{]/;
 
 /** Hidden entries are left out: a mounted ConfigMap holds a second copy of each file in one. */

@@ -10,7 +10,7 @@ const MAX_ALIASED_VALUES = 1_000_000;
 const PIECE_LENGTH = MIB;
 
 const DOCUMENT_START = /\n(?=---\s)/g;
-const ITEMS_START = /^items:[ \t]*(?:#.*)?\r?\n(?:[ \t]*(?:#.*)?\r?\n)*?( *)-\s/m;
+const ITEMS_START = /^items:[ \t]*(?:#.*)?\r?\n(?:[ \t]*(?:#.*)?\r?\n){0,1000}?( *)-\s/m;
 const NEXT_TOP_LEVEL_KEY = /\n(?!-\s)[^\s#]/;
 /** Without one of these, no later item can refer to an earlier one. */
 const ANCHOR = /(?:^|[:-])[ \t]+&[\w-]+(?:[ \t]*\r?$|[ \t]+[[{"'\w])/m;

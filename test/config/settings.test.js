@@ -139,6 +139,12 @@ describe("settings", () => {
     assert.equal(loadSettings({ envFile }).settings.redisPassword, "é");
   });
 
+  it("take an env file with a megabyte of spaces in a value", () => {
+    const password = `a${" ".repeat(1_000_000)}b`;
+    const envFile = file("long.env", `REDIS_PASSWORD=${password} # why`);
+    assert.ok(loadSettings({ envFile }).settings.redisPassword === password);
+  });
+
   it("refuse a file that would be misread", () => {
     refused({ envFile: file("h.env", "REDIS_PASSWORD=a#b") }, /h\.env:1: REDIS_PASSWORD: put the whole value/);
     refused({ envFile: file("q.env", 'LOG_LEVEL="debug') }, /q\.env:1: LOG_LEVEL: put the whole value/);

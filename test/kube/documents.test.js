@@ -33,6 +33,11 @@ describe("JSON in pieces", () => {
     fc.assert(property, SEEDED);
   });
 
+  it("gives an object of very many lists", () => {
+    const object = Object.fromEntries(Array.from({ length: 300_000 }, (_, index) => [`key-${index}`, []]));
+    assert.equal(Object.keys(read(JsonDocuments, JSON.stringify(object), 1 << 18).documents[0]).length, 300_000);
+  });
+
   it("refuses a List with a character changed exactly when JSON.parse does", () => {
     const character = fc.constantFrom(...'"\\{}[],: x', "");
     const property = fc.property(items, fc.nat(), character, size, (values, place, replacement, step) => {
@@ -66,6 +71,22 @@ describe("long YAML in pieces", () => {
       assert.deepEqual(read(YamlDocuments, text, 65_537), { items: objects, documents: [envelope] });
     });
   }
+
+  it("gives the items of any List, whatever their text looks like", () => {
+    const words = fc.constantFrom("\n", "\n- ", "\n---\n", "\nitems:\n", "key: ", "# ", " ", "a", '"', "*", "é");
+    const text = fc.string({ unit: words, maxLength: 6 });
+    const tail = fc.array(fc.oneof(text, fc.dictionary(text, fc.oneof(text, fc.array(text)))), {
+      minLength: 40,
+      maxLength: 60,
+    });
+    const padding = "x".repeat(1 << 20);
+    const property = fc.property(tail, fc.integer({ min: 1 << 19, max: 1 << 20 }), (values, step) => {
+      const items = [padding, ...values, padding, ...values].map((value) => ({ value }));
+      const { items: given, documents } = read(YamlDocuments, listOf(dump(items, { noRefs: true })), step);
+      assert.equal(JSON.stringify([...given, ...(documents[0].items ?? [])]), JSON.stringify(items));
+    });
+    fc.assert(property, { ...SEEDED, numRuns: 8 });
+  });
 
   it("keeps each List's items with it", () => {
     const order = [];
