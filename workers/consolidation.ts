@@ -2,6 +2,7 @@ import { idle } from "../src/actors/next.js";
 import { plannerSettingsOf } from "../src/config/planner-settings.js";
 import type { Command } from "../src/consolidation/command.js";
 import { ADMISSION_KEY } from "../src/disruption/keys.js";
+import { isOutdated } from "../src/disruption/outdated.js";
 import { Proposals } from "../src/disruption/proposals.js";
 import { announce } from "../src/pass/announce.js";
 import { Catalogues } from "../src/pass/catalogues.js";
@@ -31,6 +32,7 @@ export function start(replica: Replica): void {
     pricesRefreshMs: settings.priceRefresh,
     onNotices: () => queues.consolidation.wake(EVENTS_KEY),
     async offer(commands: Command[]): Promise<void> {
+      if (await isOutdated(kube, commands)) return;
       await proposals.offer(commands);
       queues.disruption.wake(ADMISSION_KEY);
     },
