@@ -19,6 +19,7 @@ export const KARPENTER_TAINT = "karpenter.sh/disrupted";
 export const CONSOLIDATION_ANNOTATION = "drover.sh/consolidation";
 export const CONSOLIDATABLE_CONDITION = "drover.sh/Consolidatable";
 export const DROVER_TAINT = "drover.sh/disrupted";
+export const RESERVED_TAINT = "drover.sh/reserved";
 export const COMMAND_ANNOTATION = "drover.sh/command";
 export const BACK_OFF_UNTIL_ANNOTATION = "drover.sh/back-off-until";
 export const BACK_OFFS_ANNOTATION = "drover.sh/back-offs";

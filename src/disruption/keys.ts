@@ -1,6 +1,7 @@
 // The keys of the disruption mailbox.
-import { COMMAND_ANNOTATION, DROVER_TAINT, REPLACEMENT_FOR_ANNOTATION } from "../cluster/labels.js";
+import { COMMAND_ANNOTATION, REPLACEMENT_FOR_ANNOTATION } from "../cluster/labels.js";
 import type { ClusterObject } from "../cluster/cluster.js";
+import { hasOurTaint } from "./node-marks.js";
 
 /** Validates the round that waits in `Proposals`, once it is due. */
 export const ADMISSION_KEY = "admission";
@@ -26,5 +27,5 @@ export function disruptionKeyOf(object: ClusterObject): string | undefined {
   if (deletionTimestamp) return undefined;
   const id = annotations?.[object.kind === "Node" ? COMMAND_ANNOTATION : REPLACEMENT_FOR_ANNOTATION];
   if (id !== undefined) return COMMAND_ID.test(id) ? commandKey(id) : SWEEP_KEY;
-  return object.kind === "Node" && object.spec?.taints?.some(({ key }) => key === DROVER_TAINT) ? SWEEP_KEY : undefined;
+  return object.kind === "Node" && hasOurTaint(object) ? SWEEP_KEY : undefined;
 }

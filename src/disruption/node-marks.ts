@@ -1,9 +1,10 @@
-// The taint and annotations that drover keeps on Nodes.
+// The taints and annotations that drover keeps on Nodes.
 import {
   BACK_OFF_UNTIL_ANNOTATION,
   BACK_OFFS_ANNOTATION,
   COMMAND_ANNOTATION,
   DROVER_TAINT,
+  RESERVED_TAINT,
 } from "../cluster/labels.js";
 import type { Node, Taint } from "../cluster/node.js";
 import type { KubeClient } from "../kube/client.js";
@@ -21,7 +22,14 @@ export const commandOn = (node: Node): string | undefined => node.metadata.annot
 
 export const isHeldBy = (node: Node, id: string): boolean => hasTaint(node, DROVER_TAINT) && commandOn(node) === id;
 
-const otherTaints = (node: Node): Taint[] => (node.spec?.taints ?? []).filter(({ key }) => key !== DROVER_TAINT);
+export const isReservedBy = (node: Node, id: string): boolean =>
+  hasTaint(node, RESERVED_TAINT) && commandOn(node) === id;
+
+const isOurs = ({ key }: Taint): boolean => key === DROVER_TAINT || key === RESERVED_TAINT;
+
+export const hasOurTaint = (node: Node): boolean => (node.spec?.taints ?? []).some(isOurs);
+
+const otherTaints = (node: Node): Taint[] => (node.spec?.taints ?? []).filter((taint) => !isOurs(taint));
 
 /** Fails with 409 if the Node has changed since it was read. */
 export async function patchNode(
@@ -37,6 +45,11 @@ export async function patchNode(
 
 export function taintNode(kube: KubeClient, node: Node, id: string): Promise<void> {
   return patchNode(kube, node, { [COMMAND_ANNOTATION]: id }, [...otherTaints(node), TAINT]);
+}
+
+/** Under a key of its own, since the node is not leaving. */
+export function reserveNode(kube: KubeClient, node: Node, id: string): Promise<void> {
+  return patchNode(kube, node, { [COMMAND_ANNOTATION]: id }, [...otherTaints(node), { ...TAINT, key: RESERVED_TAINT }]);
 }
 
 export function untaintNode(kube: KubeClient, node: Node, annotations: Annotations = {}): Promise<void> {

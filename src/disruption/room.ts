@@ -43,10 +43,11 @@ async function readVicinity(kube: KubeClient, pod: Pod, destination: Node): Prom
   return checkCluster(new Map(objects.map((object) => [object.metadata.uid, object])).values());
 }
 
-/** The whole cluster is read only where the planned destination will not do. */
-export async function hasRoom(kube: KubeClient, pod: Pod, destination: Node): Promise<boolean> {
-  return (
-    findsPlace(await readVicinity(kube, pod, destination), pod, destination.metadata.name) ||
-    findsPlace(await readCluster(kube), pod)
-  );
+export async function hasRoomOn(kube: KubeClient, pod: Pod, destination: Node): Promise<boolean> {
+  return findsPlace(await readVicinity(kube, pod, destination), pod, destination.metadata.name);
+}
+
+/** It reads the whole cluster. */
+export async function hasRoomAnywhere(kube: KubeClient, pod: Pod): Promise<boolean> {
+  return findsPlace(await readCluster(kube), pod);
 }

@@ -2,7 +2,7 @@
 import type { Pod } from "../cluster/pod.js";
 import type { KubeClient } from "../kube/client.js";
 import { KINDS } from "../kube/kinds.js";
-import { isActive } from "../scheduling/pod-roles.js";
+import { isActive, isAwaitingCapacity } from "../scheduling/pod-roles.js";
 import type { Siblings } from "./ledger-format.js";
 
 /** Set by controllers, and the same on a pod and its successor. A pod's other labels may be its own. */
@@ -43,13 +43,14 @@ export async function noteSiblings(kube: KubeClient, pod: Pod): Promise<Siblings
   return { ...family, newestAt, newest: pods.filter((other) => createdAt(other) === newestAt).map(shortUid) };
 }
 
-export type Successor = { state: "bound"; nodes: string[] } | { state: "pending" | "absent" };
+export type Successor = { state: "bound"; nodes: string[] } | { state: "pending" | "unschedulable" | "absent" };
 
 /** Where there are several, as when another command evicts a sibling, all of them must have a node. */
 export async function findSuccessor(kube: KubeClient, namespace: string, before: Siblings): Promise<Successor> {
   const isNew = (pod: Pod): boolean => createdAt(pod) >= before.newestAt && !before.newest.includes(shortUid(pod));
   const successors = (await podsOf(kube, namespace, before)).filter((pod) => isActive(pod) && isNew(pod));
   if (successors.length === 0) return { state: "absent" };
+  if (successors.some(isAwaitingCapacity)) return { state: "unschedulable" };
   const nodes = successors.flatMap(({ spec }) => spec.nodeName ?? []);
   return nodes.length < successors.length ? { state: "pending" } : { state: "bound", nodes };
 }

@@ -1,12 +1,11 @@
 // Undoes what no command accounts for: what a crash left, a thawed worker did late, or a deleted ledger forgot.
-import { DROVER_TAINT } from "../cluster/labels.js";
 import type { NodeClaim } from "../cluster/node-claim.js";
 import type { Node } from "../cluster/node.js";
 import { hasStatus } from "../kube/api-error.js";
 import { type KubeClient, unlessMissing } from "../kube/client.js";
 import { type ApiKind, KINDS } from "../kube/kinds.js";
 import { readLedger } from "./ledger.js";
-import { commandOn, hasTaint, untaintNode } from "./node-marks.js";
+import { commandOn, hasOurTaint, untaintNode } from "./node-marks.js";
 import { getClaim } from "./reads.js";
 import { creatorOf } from "./replacement-claim.js";
 import { disposeOfReplacement } from "./spares.js";
@@ -27,7 +26,7 @@ async function listWhere<T>(kube: KubeClient, kind: ApiKind, wanted: (object: T)
 }
 
 const isMarked = (node: Node): boolean =>
-  !node.metadata.deletionTimestamp && (hasTaint(node, DROVER_TAINT) || commandOn(node) !== undefined);
+  !node.metadata.deletionTimestamp && (hasOurTaint(node) || commandOn(node) !== undefined);
 
 export async function sweep(kube: KubeClient): Promise<Swept> {
   const nodes = await listWhere(kube, KINDS.Node, isMarked);

@@ -113,7 +113,7 @@ export const livePods = async (kube) => (await kube.list({ kind: KINDS.Pod })).f
 
 export async function taintedNodes(kube) {
   const isMarked = ({ metadata, spec }) =>
-    spec.taints?.some(({ key }) => key === TAINT) || metadata.annotations?.["drover.sh/command"];
+    spec.taints?.some(({ key }) => key.startsWith("drover.sh/")) || metadata.annotations?.["drover.sh/command"];
   return namesOf((await kube.list({ kind: KINDS.Node })).filter(isMarked));
 }
 

@@ -9,7 +9,8 @@ import { abort, type Outcome, type Turn } from "../context.js";
 import { blockedByPdb, destinationOf, guardDestination, guardNodes, guardRemoval, isEvictable } from "../guards.js";
 import type { Candidate, Eviction } from "../ledger-format.js";
 import { getPod, podsOn } from "../reads.js";
-import { hasRoom } from "../room.js";
+import { hasRoomAnywhere, hasRoomOn } from "../room.js";
+import { openReplacements, steerTowards } from "../steering.js";
 import { noteSiblings } from "../successors.js";
 import { awaitSuccessor } from "./settling.js";
 
@@ -19,10 +20,13 @@ const ROOM_CHECK_LIFE_MS = 5000;
 const homeOf = ({ entry }: Turn, pod: Pod): Candidate | undefined =>
   entry.candidates.find(({ node }) => node === pod.spec.nodeName);
 
-async function guardRoom(turn: Turn, pod: Pod, to: string): Promise<Outcome | undefined> {
+async function secureRoom(turn: Turn, pod: Pod, to: string): Promise<Outcome | undefined> {
+  await steerTowards(turn, to);
   const destination = await destinationOf(turn, to);
   const fault = guardDestination(to, destination);
-  if (fault || (await hasRoom(turn.kube, pod, destination!))) return fault;
+  if (fault || (await hasRoomOn(turn.kube, pod, destination!))) return fault;
+  await openReplacements(turn);
+  if (await hasRoomAnywhere(turn.kube, pod)) return undefined;
   return abort("NoRoom", `no node would take ${podKey(pod)} any more`, pod.spec.nodeName);
 }
 
@@ -32,7 +36,7 @@ async function recordNextEviction(turn: Turn): Promise<Outcome> {
   const pod = await getPod(kube, move.pod);
   if (!pod || !isActive(pod) || !homeOf(turn, pod)) return { record: { moves: later } };
   if (!isEvictable(pod)) return { record: { moves: later, staying: [...entry.staying, move] } };
-  const fault = await guardRoom(turn, pod, move.to);
+  const fault = await secureRoom(turn, pod, move.to);
   if (fault) return fault;
   const siblings = await noteSiblings(kube, pod);
   return { record: { eviction: { pod: move.pod, uid: pod.metadata.uid!, siblings, evicted: false } } };
@@ -75,9 +79,9 @@ async function requestEviction(turn: Turn, pod: Pod, dryRun?: ["All"]): Promise<
 }
 
 /** Looking for room may read the whole cluster, so it waits until a rehearsal shows that the PDB has opened. */
-async function guardRoomAfterDelay(turn: Turn, pod: Pod, to: string): Promise<Outcome | undefined> {
+async function secureRoomAfterDelay(turn: Turn, pod: Pod, to: string): Promise<Outcome | undefined> {
   if (turn.stalledMs < ROOM_CHECK_LIFE_MS) return guardDestination(to, await destinationOf(turn, to));
-  return (await requestEviction(turn, pod, ["All"])) ?? guardRoom(turn, pod, to);
+  return (await requestEviction(turn, pod, ["All"])) ?? secureRoom(turn, pod, to);
 }
 
 async function evict(turn: Turn, eviction: Eviction): Promise<Outcome> {
@@ -91,7 +95,7 @@ async function evict(turn: Turn, eviction: Eviction): Promise<Outcome> {
   const fault =
     (await guardHome(turn, home)) ??
     (await guardPods(turn, pod, home)) ??
-    (await guardRoomAfterDelay(turn, pod, entry.moves[0]!.to));
+    (await secureRoomAfterDelay(turn, pod, entry.moves[0]!.to));
   if (fault) return fault;
   // A PDB may have held the eviction up since the siblings were first noted.
   done.eviction.siblings = await noteSiblings(kube, pod);
@@ -103,7 +107,10 @@ async function evict(turn: Turn, eviction: Eviction): Promise<Outcome> {
 export async function evictPods(turn: Turn): Promise<Outcome> {
   const { entry, others } = turn;
   if (entry.eviction?.evicted) return awaitSuccessor(turn, entry.eviction);
-  if (entry.moves.length === 0) return (await guardRemoval(turn, entry.candidates)) ?? { record: { step: "Deleting" } };
+  if (entry.moves.length === 0) {
+    await openReplacements(turn);
+    return (await guardRemoval(turn, entry.candidates)) ?? { record: { step: "Deleting" } };
+  }
   const untainted = others.find(({ step }) => step === "Tainting");
   if (untainted) return { wait: `pods could still land on the nodes of command ${untainted.id}` };
   return entry.eviction ? evict(turn, entry.eviction) : recordNextEviction(turn);

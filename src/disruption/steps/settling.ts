@@ -6,6 +6,7 @@ import { destinationOf } from "../guards.js";
 import type { Entry, Eviction } from "../ledger-format.js";
 import { getNode, getPod } from "../reads.js";
 import { priceIn } from "../savings.js";
+import { openReplacements } from "../steering.js";
 import { findSuccessor } from "../successors.js";
 
 const onward = ({ moves }: Entry): Partial<Entry> => ({ eviction: undefined, moves: moves.slice(1) });
@@ -31,6 +32,7 @@ export async function awaitSuccessor(turn: Turn, eviction: Eviction): Promise<Ou
   if (!siblings) return { record: onward(entry) };
   const successor = await findSuccessor(kube, pod.split("/")[0]!, siblings);
   if (successor.state === "bound") return landed(turn, pod, successor.nodes);
+  if (successor.state === "unschedulable") await openReplacements(turn);
 
   // Until the pod has gone it keeps its room, and a StatefulSet makes no other.
   if (!goneAt) {

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { readLedger } from "#src/disruption/ledger.js";
+import { isOutdated } from "#src/disruption/outdated.js";
 import { realisedSavings } from "#src/disruption/savings.js";
 import { useCluster } from "../../support/cluster.js";
 import {
@@ -150,6 +151,46 @@ describe("a command under the real scheduler", () => {
         ["b", "b"],
       ),
     );
+  });
+
+  describe("when the scheduler would give a replacement's room to another pod", () => {
+    let id, replacement;
+    // `api` is planned for `b`. The scheduler would rather part it from its sibling there, and `picky` needs that room.
+    beforeEach(async () => {
+      const api = (name) => pod(name, { cpu: 1.2, owner: "ReplicaSet/api", labels: { app: "api" } });
+      const picky = pod("picky", { cpu: 1, nodeSelector: { [ZONE]: "zone-a" } });
+      await cluster.load(
+        enabledPool(),
+        machine("a", [api("api-1"), picky], { type: "large" }),
+        machine("b", [api("api-2")], { type: "large", zone: "zone-b" }),
+      );
+      id = await drover.begin(proposal(["a"], { launch: "small" }));
+      replacement = `default-${id}-1`;
+      await drover.until(id, ({ entry }) => entry.eviction);
+      assert.deepEqual(await taintedNodes(kube), ["a", `node-${replacement}`]);
+    });
+
+    it("holds the replacement shut until its own pod's turn", async () => {
+      const { landing } = await drover.until(id, ({ landing }) => landing);
+      assert.deepEqual([landing.pod, landing.node], ["default/api-1", "b"]);
+      assert.equal((await drover.finish(id)).abort, undefined);
+      await assertSettled(kube, ["b-claim", replacement]);
+    });
+
+    it("opens it to a pod that finds no other place, and leaves it open after an abort", async () => {
+      await cluster.load(pod("squatter", { cpu: 6, nodeName: "b", owner: null }));
+      const { landing } = await drover.until(id, ({ landing }) => landing);
+      assert.equal(landing.node, `node-${replacement}`);
+      await assertAborted(id, "NoRoom", ["a-claim", "b-claim", replacement]);
+    });
+  });
+
+  it("takes a round for outdated only once each of its nodes is leaving", async () => {
+    const id = await beginDeletion();
+    const [round, wider] = [[proposal(["a", "gone"])], [proposal(["a"]), proposal(["b"])]];
+    assert.equal(await isOutdated(kube, round), false);
+    await drover.step(id);
+    assert.deepEqual([await isOutdated(kube, round), await isOutdated(kube, wider)], [true, false]);
   });
 
   describe("when a PDB closes mid-drain", () => {
