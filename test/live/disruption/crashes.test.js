@@ -32,10 +32,12 @@ const UP_TO_THE_DRAIN = [
   "record Evicting, 2 to move",
 ];
 const DRAIN = [
+  "reserve new",
   "record the wish to evict big",
   "evict big",
   "record the eviction of big",
   "record Evicting, 1 to move",
+  "untaint new",
   "record the wish to evict little",
   "evict little",
   "record the eviction of little",
@@ -44,7 +46,14 @@ const DRAIN = [
 ];
 const DELETION = ["delete a", "delete b", "disown new", "record the end"];
 const ABORT = ["record Aborting", "taint new", "delete new", "untaint a", "untaint b", "record the end"];
-const UNWELCOME_AFTER_AN_ABORT = ["record Tainting", "taint b", "create new", "evict big", "record Deleting"];
+const UNWELCOME_AFTER_AN_ABORT = [
+  "record Tainting",
+  "taint b",
+  "create new",
+  "reserve new",
+  "evict big",
+  "record Deleting",
+];
 
 /** `withdraw` says when consent goes: while the worker is frozen, or before the drain, so that it freezes in its abort. */
 const STORIES = {
@@ -73,6 +82,7 @@ function describeWrite({ verb, ref, body }) {
   if (ref.kind.kind === "ConfigMap") return describeRecord(body);
   const subject = /^\w+-(a|b|big|little)(-claim)?$/.exec(ref.name ?? "")?.[1] ?? "new";
   if (ref.subresource === "eviction") return `evict ${subject}`;
+  if (body?.spec?.taints?.some(({ key }) => key === "drover.sh/reserved")) return `reserve ${subject}`;
   if (ref.kind.kind === "Node")
     return `${body.metadata.annotations["drover.sh/command"] ? "taint" : "untaint"} ${subject}`;
   return `${verb === "patch" ? "disown" : verb} ${subject}`;
@@ -80,12 +90,15 @@ function describeWrite({ verb, ref, body }) {
 
 function objectsOf({ pool }) {
   const labels = { [NODE_POOL]: pool };
-  const tenant = (name, cpu) => pod(`${pool}-${name}`, { cpu, labels, nodeSelector: labels });
+  const tenant = (name, cpu, more) => pod(`${pool}-${name}`, { cpu, labels, nodeSelector: { ...labels, ...more } });
+  // `big` can go only to `c`, and fills it, so `little` needs the replacement.
+  const ssd = { disk: "ssd" };
   const { metadata, ...nodePool } = enabledPool(pool);
   return [
     { ...nodePool, metadata: { ...metadata, labels } },
-    machine(`${pool}-a`, [tenant("big", 1)], { pool }),
+    machine(`${pool}-a`, [tenant("big", 1.8, ssd)], { pool, labels: ssd }),
     machine(`${pool}-b`, [tenant("little", 0.5)], { pool }),
+    machine(`${pool}-c`, [], { pool, type: "small", labels: ssd }),
   ];
 }
 
@@ -201,7 +214,7 @@ describe("a worker that freezes", function () {
       const inUse = [
         ...new Set(homes.filter((home) => home.startsWith("node-")).map((home) => home.slice("node-".length))),
       ];
-      const expected = [...inUse, ...(finishes ? [] : [`${pool}-a-claim`, `${pool}-b-claim`])];
+      const expected = [...inUse, `${pool}-c-claim`, ...(finishes ? [] : [`${pool}-a-claim`, `${pool}-b-claim`])];
       assert.deepEqual(
         claims.filter((name) => name.startsWith(`${pool}-`)),
         expected.sort(),
