@@ -7,7 +7,9 @@ import { MIB, tooLarge } from "./text-file.js";
 const SCHEMA = CORE_SCHEMA.withTags(intYaml11Tag, boolYaml11Tag, mergeTag);
 const MAX_ALIASED_VALUES = 1_000_000;
 /** The parser needs some twenty times the size of its text, so a longer List is parsed a few items at a time. */
-const PIECE_LENGTH = MIB;
+const LONG_LIST_LENGTH = MIB;
+/** So few that the parser's garbage fits V8's young generation. */
+const PIECE_LENGTH = MIB / 16;
 
 const DOCUMENT_START = /\n(?=---\s)/g;
 const ITEMS_START = /^items:[ \t]*(?:#.*)?\r?\n(?:[ \t]*(?:#.*)?\r?\n){0,1000}?( *)-\s/m;
@@ -18,6 +20,7 @@ const ANCHOR = /(?:^|[:-])[ \t]+&[\w-]+(?:[ \t]*\r?$|[ \t]+[[{"'\w])/m;
 export class YamlDocuments implements DocumentReader {
   private held = "";
   private heldLine = 1;
+  private nextCut = PIECE_LENGTH;
   /** While inside a long List: its text before the first item, and how each item starts. */
   private list?: { envelope: string; itemStart: string };
   private aliasedValuesLeft = MAX_ALIASED_VALUES;
@@ -28,19 +31,26 @@ export class YamlDocuments implements DocumentReader {
   ) {}
 
   write(text: string): void {
-    this.held += text;
-    if (this.held.length < PIECE_LENGTH) return;
-    if (this.list) this.takeItems(false);
-    if (!this.list) this.takeDocuments([...this.held.matchAll(DOCUMENT_START)].at(-1)?.index ?? 0);
-    if (!this.list && this.held.length >= PIECE_LENGTH) this.enterList();
-    if (this.held.length > MAX_OBJECT_LENGTH) {
-      throw tooLarge(`${this.name}:${this.heldLine}: a YAML document`, MAX_OBJECT_LENGTH);
+    for (let at = 0; at < text.length; at += PIECE_LENGTH) {
+      this.held += text.slice(at, at + PIECE_LENGTH);
+      if (this.held.length >= this.nextCut) this.cut();
     }
   }
 
   end(): void {
     if (this.list) this.takeItems(true);
     this.takeDocuments(this.held.length);
+  }
+
+  private cut(): void {
+    if (this.list) this.takeItems(false);
+    if (!this.list) this.takeDocuments([...this.held.matchAll(DOCUMENT_START)].at(-1)?.index ?? 0);
+    if (!this.list && this.held.length >= LONG_LIST_LENGTH) this.enterList();
+    if (this.held.length > MAX_OBJECT_LENGTH) {
+      throw tooLarge(`${this.name}:${this.heldLine}: a YAML document`, MAX_OBJECT_LENGTH);
+    }
+    // What could not be cut is searched again only once it has doubled.
+    this.nextCut = Math.min(Math.max(PIECE_LENGTH, 2 * this.held.length), MAX_OBJECT_LENGTH + 1);
   }
 
   private takeDocuments(length: number): void {

@@ -79,10 +79,16 @@ describe("long YAML in pieces", () => {
       minLength: 40,
       maxLength: 60,
     });
-    const padding = "x".repeat(1 << 20);
-    const property = fc.property(tail, fc.integer({ min: 1 << 19, max: 1 << 20 }), (values, step) => {
-      const items = [padding, ...values, padding, ...values].map((value) => ({ value }));
-      const { items: given, documents } = read(YamlDocuments, listOf(dump(items, { noRefs: true })), step);
+    const padding = "x".repeat(1 << 16);
+    const property = fc.property(tail, fc.integer({ min: 1000, max: 1 << 17 }), (values, step) => {
+      const fuzzed = values.map((value) => ({ value }));
+      const [padded, dumped] = [`- ${padding}\n`, dump(fuzzed, { noRefs: true })];
+      const items = [...Array(32).fill(padding), ...fuzzed, padding, ...fuzzed];
+      const { items: given, documents } = read(
+        YamlDocuments,
+        listOf(padded.repeat(32) + dumped + padded + dumped),
+        step,
+      );
       assert.equal(JSON.stringify([...given, ...(documents[0].items ?? [])]), JSON.stringify(items));
     });
     fc.assert(property, { ...SEEDED, numRuns: 8 });
