@@ -26,14 +26,22 @@ function essenceOf(object: ClusterObject): object {
   return { ...essence, status: object.status && { ...object.status, conditions } };
 }
 
+/** An object as a snapshot holds it. */
+export function textOf(checked: Checked): string {
+  return JSON.stringify("object" in checked ? { object: essenceOf(checked.object) } : checked);
+}
+
+/** One shelf after another, since all at once would hold up the renewal of the lease on a large cluster. */
 function packAll(shelves: Shelf[]): Promise<Blob[]> {
-  const listOf = ({ texts }: Shelf): string =>
-    `[${[...texts.keys()]
-      .sort()
-      .map((key) => texts.get(key))
-      .join()}]`;
-  const filled = shelves.filter(({ texts }) => texts.size > 0);
-  return Promise.all(filled.map((shelf) => (shelf.packed ??= packBlob(listOf(shelf)))));
+  let previous: Promise<unknown> = Promise.resolve();
+  const pack = ({ texts }: Shelf): Promise<Blob> => {
+    const entries = [...texts];
+    const listed = (): string[] => entries.sort(([a], [b]) => (a < b ? -1 : 1)).map(([, text]) => text);
+    const packed = previous.then(() => packBlob(`[${listed().join()}]`));
+    previous = packed;
+    return packed;
+  };
+  return Promise.all(shelves.filter(({ texts }) => texts.size > 0).map((shelf) => (shelf.packed ??= pack(shelf))));
 }
 
 /** The watcher's copy of all that the planner reads, spread by key over the parts of a snapshot. */
@@ -45,9 +53,8 @@ export class Mirror {
   }
 
   /** Whether anything that we read has changed. */
-  put(key: string, checked: Checked): boolean {
+  put(key: string, text: string): boolean {
     const shelf = this.#shelfOf(key);
-    const text = JSON.stringify("object" in checked ? { object: essenceOf(checked.object) } : checked);
     if (shelf.texts.get(key) === text) return false;
     shelf.texts.set(key, text);
     shelf.packed = undefined;

@@ -1,6 +1,12 @@
 import type { Logger } from "pino";
 import type { Store } from "../actors/store.js";
-import { type Checked, checkObject, CLUSTER_KINDS, type ClusterKind } from "../cluster/cluster.js";
+import {
+  checkObject,
+  CLUSTER_KINDS,
+  type ClusterKind,
+  type ClusterObject,
+  type Malformed,
+} from "../cluster/cluster.js";
 import type { NodeClaim } from "../cluster/node-claim.js";
 import type { NodePool } from "../cluster/node-pool.js";
 import { enabledPools } from "../disruption/consent.js";
@@ -9,7 +15,7 @@ import type { KubeClient } from "../kube/client.js";
 import { digestOf, keepBlobs } from "./blobs.js";
 import { MarkingWakes } from "./marking-wakes.js";
 import type { WatcherMetrics } from "./metrics.js";
-import { keyOf, Mirror } from "./mirror.js";
+import { keyOf, Mirror, textOf } from "./mirror.js";
 import { Publisher } from "./publisher.js";
 import { RenderingWakes } from "./rendering-wakes.js";
 import { SNAPSHOT_FORMAT, writeSnapshot } from "./snapshot.js";
@@ -27,6 +33,26 @@ export interface WatcherOptions {
     consolidation: () => void;
     disruption: (key: string) => void;
   };
+}
+
+/** What is kept of an object while the rest of its list is read. */
+interface Sighting {
+  text: string;
+  /** Only of the two kinds that marking reads. */
+  object?: ClusterObject;
+  malformed?: Malformed;
+  /** The disruption key of the command whose mark it bears. */
+  mark?: string;
+}
+
+/** Does the costly work page by page: left to the end of a list of 100,000 pods, it can outlast the lease. */
+function sightingOf(watched: object): Sighting {
+  const checked = checkObject(watched)!;
+  const text = textOf(checked);
+  if ("malformed" in checked) return { text, malformed: checked.malformed };
+  const { object } = checked;
+  const isForMarking = object.kind === "NodeClaim" || object.kind === "NodePool";
+  return { text, object: isForMarking ? object : undefined, mark: disruptionKeyOf(object) };
 }
 
 /** One term of the lease: it watches the cluster, wakes the keys that a change concerns, and publishes snapshots. */
@@ -65,8 +91,8 @@ export class Watcher {
         ref: { kind },
         // Karpenter's two CRDs come and go together.
         optional: kind.kind === "NodeClaim",
-        trim: (object) => checkObject(object)!,
-        onObject: (name, checked) => this.#onObject(kind, name, checked),
+        trim: sightingOf,
+        onObject: (name, sighting) => this.#onObject(kind, name, sighting),
       });
     }
     this.#rendering.subscribe(this.#renderingWatches);
@@ -84,23 +110,22 @@ export class Watcher {
     this.#publisher.request();
   }
 
-  #onObject({ kind }: ClusterKind, name: string, checked: Checked | undefined): void {
+  #onObject({ kind }: ClusterKind, name: string, sighting: Sighting | undefined): void {
     const { log, metrics, wake } = this.#options;
     const key = keyOf(kind, name);
-    const object = checked && "object" in checked ? checked.object : undefined;
-    const changed = checked ? this.#mirror.put(key, checked) : this.#mirror.remove(key);
+    const { object, malformed, mark } = sighting ?? {};
+    const changed = sighting ? this.#mirror.put(key, sighting.text) : this.#mirror.remove(key);
     metrics.saw(kind, changed);
     // Our own condition is no change to a snapshot, but it is one to marking.
     if (kind === "NodeClaim") this.#marking.setClaim(name, object as NodeClaim | undefined);
     if (!changed) return;
 
     if (kind === "NodePool") this.#marking.setPool(name, object as NodePool | undefined);
-    if (checked && "malformed" in checked) {
-      const fields = { kind, name, ...(kind === "NodeClaim" && { nodeClaim: name }), fault: checked.malformed.message };
+    if (malformed) {
+      const fields = { kind, name, ...(kind === "NodeClaim" && { nodeClaim: name }), fault: malformed.message };
       log.warn(fields, "an object cannot be read; what depends on it is left alone");
     }
-    const [before, mark] = [this.#marks.get(key), object && disruptionKeyOf(object)];
-    for (const concerned of [before, mark]) if (concerned) wake.disruption(concerned);
+    for (const concerned of [this.#marks.get(key), mark]) if (concerned) wake.disruption(concerned);
     if (mark) this.#marks.set(key, mark);
     else this.#marks.delete(key);
     this.#publisher.request();

@@ -2,11 +2,11 @@ import assert from "node:assert/strict";
 import fc from "fast-check";
 import { checkObject } from "#src/cluster/cluster.js";
 import { unpackBlob } from "#src/watcher/blobs.js";
-import { keyOf, Mirror } from "#src/watcher/mirror.js";
+import { keyOf, Mirror, textOf } from "#src/watcher/mirror.js";
 import { clusterOf } from "#src/watcher/snapshot.js";
 import { node, pod } from "../support/objects.js";
 
-const put = (mirror, object) => mirror.put(keyOf(object.kind, object.metadata.name), checkObject(object));
+const put = (mirror, object) => mirror.put(keyOf(object.kind, object.metadata.name), textOf(checkObject(object)));
 const blobsOf = async (mirror) => Object.values(await mirror.pack()).flat();
 const idsOf = async (mirror) => (await blobsOf(mirror)).map(({ id }) => id);
 
@@ -41,6 +41,15 @@ describe("the watcher's mirror", () => {
     assert.equal((await idsOf(mirror)).filter((id) => !before.includes(id)).length, 1);
     const { nodes, nodeClaims } = clusterOf((await mirror.pack()).nodes.map(unpackBlob));
     assert.deepEqual([nodes.length, nodeClaims.length], [200, 0]);
+  });
+
+  it("packs the objects as they were at the call", async () => {
+    const mirror = new Mirror();
+    for (let at = 0; at < 200; at++) put(mirror, pod(`p-${at}`));
+    const packing = blobsOf(mirror);
+    for (let at = 0; at < 200; at++) mirror.remove(keyOf("Pod", `p-${at}`));
+    assert.equal(clusterOf((await packing).map(unpackBlob)).pods.length, 200);
+    assert.deepEqual(await blobsOf(mirror), []);
   });
 
   it("gives the same snapshot for the same objects, whatever their history", async () => {
