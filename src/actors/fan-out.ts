@@ -50,7 +50,7 @@ export class FanOut<Task, Answer> {
     const open = (): Shard<Task>[] => shards.filter(({ id }) => !outcomes.has(id));
     try {
       await Promise.all(shards.map((shard) => this.#submit(shard, deadline)));
-      for (let pollMs = FIRST_POLL_MS; open().length > 0; pollMs = Math.min(pollMs * 1.3, LONGEST_POLL_MS)) {
+      for (let pollMs = FIRST_POLL_MS; open().length > 0; pollMs = Math.min(pollMs * 1.1, LONGEST_POLL_MS)) {
         await pause(pollMs, until.signal);
         until.signal.throwIfAborted();
         await Promise.all(

@@ -4,9 +4,9 @@ import type { Scope } from "./announce.js";
 import { type Brief, BRIEF_FORMAT, type Dossier, type Premises, whileShared } from "./brief.js";
 import { evaluate, type Evaluating, type Evaluation, readStaff, type Staff } from "./evaluate.js";
 import { beginProgress, isExhausted, type Progress, searchable } from "./progress.js";
-import { runStep } from "./shards.js";
 import { skipLinesOf } from "./skip-lines.js";
 import { readStanding, type Standing, writeStanding } from "./standing.js";
+import { surveyAndWarmUp } from "./warm-up.js";
 
 export interface Advancing extends Evaluating {
   store: Store;
@@ -38,7 +38,7 @@ function hasWork(progress: Progress, staff: Staff): boolean {
 /** Takes one scope's round further: from the start on new premises, else from where its time ran out. */
 export async function advance(question: Question, context: Advancing): Promise<Advance> {
   const { scope, premises, catalogue, anew, onPlan } = question;
-  const { store, blobs, threads, signal, log, metrics } = context;
+  const { store, blobs, log, metrics } = context;
   const [earlier, staff] = await Promise.all([readStanding(store, scope), readStaff(store)]);
   const digest = digestOf(JSON.stringify(premises));
   const lapsed = earlier?.changesAt && Date.parse(earlier.changesAt) <= Date.now();
@@ -52,7 +52,7 @@ export async function advance(question: Question, context: Advancing): Promise<A
 
   return whileShared(store, dossier, async () => {
     const begin = async (): Promise<Pick<Standing, "changesAt" | "progress">> => {
-      const survey = await runStep(threads, { step: "survey", dossier }, { signal });
+      const survey = await surveyAndWarmUp(dossier, staff, context);
       return { changesAt: survey.changesAt, progress: beginProgress(survey, earlier?.progress) };
     };
     const { changesAt, progress: before } = kept ?? (await begin());

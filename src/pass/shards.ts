@@ -27,6 +27,15 @@ export function judgeShards(brief: string, nodes: string[], replicas: number): S
   });
 }
 
+/** Each judges no node, which leaves the round compiled. A replica is busy with one, so the next goes to another. */
+export function warmUpShards(brief: string, replicas: number): Shard<JudgeTask>[] {
+  return Array.from({ length: replicas }, (_, at) => ({
+    id: digestOf(JSON.stringify([brief, at])),
+    name: `compile the round (${at + 1} of ${replicas})`,
+    task: { brief, nodes: [] },
+  }));
+}
+
 export function searchShards(brief: string, partitions: OpenPartition[]): Shard<SearchTask>[] {
   return partitions.map(({ partition, resume, searches }) => {
     const task = { brief, partition, resume };
@@ -45,6 +54,7 @@ export function runStep<Name extends keyof Steps>(
 export function judgeHandler(blobs: BlobReader, threads: Threads): ShardHandler<JudgeTask, Judgement> {
   return async ({ brief, nodes }, run) => {
     const answer = await runStep(threads, { step: "judge", dossier: await readDossier(blobs, brief), nodes }, run);
+    if (nodes.length === 0) return { answer, summary: "compiled" };
     const { verdicts, proposals, unreached } = answer;
     const rest = unreached.length > 0 ? `; ${unreached.length} not reached` : "";
     return {
