@@ -1,0 +1,134 @@
+// The measures of planning: how fresh a plan is, what it costs to hold, and how passes scale and time out.
+import { setTimeout as sleep } from "node:timers/promises";
+import { validateCommands } from "#src/consolidation/validate.js";
+import { KINDS } from "#src/kube/kinds.js";
+import { readDossier } from "#src/pass/brief.js";
+import { readFigures, readLatestPlan } from "#src/pass/latest-plan.js";
+import { planInputOf } from "#src/pass/round-thread.js";
+import { BlobReader } from "#src/watcher/blobs.js";
+import { readSnapshot } from "#src/watcher/snapshot.js";
+import { scraped } from "../../test/support/running.js";
+import { mebibytes, median, progress, seconds, until } from "./rig.js";
+
+const PLANNING = "consolidation,single-node,multi-node";
+const CHANGES = 5;
+const IDLE_MS = 20_000;
+
+/** Loads the cluster and starts a replica that only watches, so that its memory is the watcher's. */
+async function watch(rig, nodes, profile) {
+  const objects = await rig.generate(nodes, profile);
+  await rig.etcd.put(objects);
+  const pods = objects.filter(({ kind }) => kind === "Pod").length;
+  progress(`loaded ${objects.length} objects`);
+  const watcher = await rig.start("watcher");
+  await until(async () => (await readSnapshot(rig.store))?.objects >= objects.length);
+  progress("the first snapshot is published");
+  const names = objects.filter(({ kind }) => kind === "Node").map(({ metadata }) => metadata.name);
+  return { watcher, names, size: `${names.length} nodes and ${pods} pods` };
+}
+
+async function reportFootprint(rig, { watcher, size }, report) {
+  report(`Snapshot, ${size}`, mebibytes((await readSnapshot(rig.store)).bytes));
+  report(`Redis, ${size}`, mebibytes(await rig.redisBytes()));
+  const [resident, heap] = await Promise.all(
+    ["process_resident_memory_bytes", "nodejs_heap_size_used_bytes"].map((name) => scraped([watcher], name)),
+  );
+  report(`Watcher, ${size}`, `${mebibytes(resident)} resident, ${mebibytes(heap)} of heap`);
+}
+
+/** The first plan made after `earlier`, read whole only once there is one. */
+async function nextPlan({ store }, earlier) {
+  await until(async () => (await readFigures(store))?.plannedAt !== earlier?.plannedAt, 20);
+  return readLatestPlan(store);
+}
+
+/** Annotates a node that nothing blocks, and times how long it is until a whole plan says so. */
+async function timeChange(rig, plan) {
+  const { name } = plan.nodes.find(({ message }) => message.startsWith("single: "));
+  const began = performance.now();
+  const metadata = { annotations: { "karpenter.sh/do-not-disrupt": "true" } };
+  await rig.kube.patch({ kind: KINDS.Node, name }, { metadata });
+  const knows = ({ nodes }) => nodes.find((node) => node.name === name).reason === "NodeDoNotDisrupt";
+  do plan = await nextPlan(rig, plan);
+  while (!knows(plan));
+  const cutShort = plan.skipped.find(({ reason }) => reason === "Timeout" || reason === "NoWorkers");
+  if (cutShort) throw new Error(cutShort.message);
+  return { ms: performance.now() - began, plan };
+}
+
+async function timeChanges(rig, count) {
+  const times = [];
+  let plan = await readLatestPlan(rig.store);
+  while (times.length < count) {
+    const change = await timeChange(rig, plan);
+    times.push(change.ms);
+    plan = change.plan;
+  }
+  return times;
+}
+
+export async function freshness(rig, report) {
+  const cluster = await watch(rig, 1000);
+  const replicas = [cluster.watcher, await rig.start(PLANNING)];
+  await nextPlan(rig);
+  const times = await timeChanges(rig, CHANGES);
+  const slowest = Math.max(...times);
+  const figure = `median ${seconds(median(times))}, slowest of ${CHANGES} ${seconds(slowest)}`;
+  report(`Change to plan, ${cluster.size}`, figure, { target: "under 5 s", met: slowest < 5000 });
+
+  // The collector's last sweep after the passes is not the cost of standing still.
+  await sleep(IDLE_MS / 2);
+  const cpuSeconds = () => scraped(replicas, "process_cpu_seconds_total");
+  const [before, began] = [await cpuSeconds(), performance.now()];
+  await sleep(IDLE_MS);
+  const share = (((await cpuSeconds()) - before) * 1000) / (performance.now() - began);
+  const almostNone = { target: "under 5%", met: share < 0.05 };
+  report("CPU on an unchanged cluster, two replicas", `${(share * 100).toFixed(1)}% of a core`, almostNone);
+  await reportFootprint(rig, cluster, report);
+}
+
+/** A packed cluster makes the heaviest pass: few nodes can simply go, so the searches try the most. */
+export async function sharing(rig, report, { sharingNodes }) {
+  const { size } = await watch(rig, sharingNodes, "tight");
+  const timePasses = async () => {
+    // The first lets a new replica's code warm up.
+    const [, ...times] = await timeChanges(rig, 4);
+    return median(times);
+  };
+  await rig.start(PLANNING, ["--threads=1"]);
+  await nextPlan(rig);
+  const alone = await timePasses();
+  await rig.start(PLANNING, ["--threads=1"]);
+  const shared = await timePasses();
+  const figure = `${seconds(alone)} and ${seconds(shared)}: ${(alone / shared).toFixed(2)} times`;
+  report(`Pass by one and two replicas, ${size}`, figure, { target: "1.5 times", met: alone / shared >= 1.5 });
+}
+
+export async function timeouts(rig, report, { timeoutNodes }) {
+  const cluster = await watch(rig, timeoutNodes);
+  await rig.start(PLANNING, ["--consolidation-timeout=200ms"]);
+  const unjudged = ({ nodes }) => nodes.filter(({ reason }) => reason === "NotEvaluated").length;
+  const plans = [await nextPlan(rig)];
+  const blobs = new BlobReader(rig.store);
+  const dossiers = [await readDossier(blobs, plans[0].brief)];
+  const began = performance.now();
+  while (unjudged(plans.at(-1)) > 0) {
+    progress(`pass ${plans.length} left ${unjudged(plans.at(-1))} nodes unjudged`);
+    plans.push(await nextPlan(rig, plans.at(-1)));
+    dossiers.push(await readDossier(blobs, plans.at(-1).brief));
+  }
+  const covered = `${plans.length} passes, ${seconds(performance.now() - began)} after the first`;
+  report(`200 ms timeout, ${cluster.size}: every node judged`, covered);
+  await reportFootprint(rig, cluster, report);
+
+  // Each validation compiles the cluster, so it is done for the two plans that differ most.
+  const validations = [0, plans.length - 1].map((at) =>
+    validateCommands(planInputOf(dossiers[at]), plans[at].commands),
+  );
+  const counts = validations.map((of) => `${of.filter(({ valid }) => valid).length} of ${of.length}`);
+  const met = validations.every((of) => of.length > 0 && of.every(({ valid }) => valid));
+  report("200 ms timeout: valid commands, first and last pass", counts.join(", "), {
+    target: "some, and all valid",
+    met,
+  });
+}
