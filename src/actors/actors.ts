@@ -73,6 +73,7 @@ export class Actors {
       maxClockSkewMs: options.maxClockSkewMs,
       heldLeases: () => this.#leases.filter((lease) => lease.held).map((lease) => lease.name),
       onGap: () => this.#resync(),
+      afterClockJump: () => Promise.all(this.#mailboxes.map((mailbox) => mailbox.runDelayedNow())),
       onWorking: (working) => this.#setWorking(working),
     });
     this.#heartbeat = heartbeat;

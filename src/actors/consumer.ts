@@ -78,18 +78,24 @@ export class Consumer {
     this.#worker.on("lockRenewalFailed", (ids) => ids.forEach((id) => this.#worker.cancelJob(id)));
   }
 
+  /** A consumer that stops accepting also hands back what it is running. */
   setAccepting(accepting: boolean): void {
     if (accepting === this.#accepting) return;
     this.#accepting = accepting;
     (accepting ? this.#worker.resume() : this.#worker.pause(true)).catch(this.#options.onError);
+    if (!accepting) this.#handBack("the replica takes no work");
   }
 
   /** Takes no more jobs, lets the running ones finish within the grace, and hands back the rest. */
   async close(graceMs: number): Promise<void> {
     const closed = this.#worker.close();
     if (await settlesWithin(closed, graceMs)) return;
-    for (const run of this.#running) run.abort(new HandBack("the replica is stopping"));
+    this.#handBack("the replica is stopping");
     if (!(await settlesWithin(closed, 2 * ABORT_GRACE_MS))) void this.#worker.disconnect().catch(() => undefined);
+  }
+
+  #handBack(why: string): void {
+    for (const run of this.#running) run.abort(new HandBack(why));
   }
 
   async #process(job: Job<unknown>, processor: Processor, lockLost?: AbortSignal): Promise<string> {

@@ -15,12 +15,15 @@ export interface HeartbeatOptions {
   heldLeases: () => string[];
   /** Redis may have lost or refused writes since the last beat. */
   onGap: () => void;
+  /** This replica's clock has jumped, and the runs that it had under way then have had time to end. */
+  afterClockJump: () => Promise<unknown>;
   onWorking: (working: boolean) => void;
 }
 
 const BEATS_PER_LIFE = 10;
 /** After a flush the roster is short of votes until every replica has beaten again. */
 const BEATS_TO_TRUST_CLOCK = 3;
+const BEATS_TO_SETTLE_AFTER_JUMP = 3;
 /** A slower answer says more about the network, or a freeze, than about the clock. */
 const LONGEST_USEFUL_TRIP_MS = 1000;
 
@@ -37,6 +40,7 @@ export class Heartbeat {
   #lastError: string | undefined = "no answer yet";
   #clockOffsetMs = 0;
   #beatsUntilTrusted = 0;
+  #beatsSinceJump: number | undefined;
   #differing = new Set<string>();
 
   constructor(options: HeartbeatOptions) {
@@ -84,11 +88,11 @@ export class Heartbeat {
   }
 
   async #beat(): Promise<void> {
-    const { store, log, id, pools, settings, lifeMs, heldLeases, onGap, onWorking } = this.#options;
-    const askedAt = Date.now();
+    const { store, log, id, pools, settings, lifeMs, heldLeases, onGap, onWorking, afterClockJump } = this.#options;
+    const [askedAt, began] = [Date.now(), performance.now()];
     const { live, stale, redisTime } = await readRoster(store);
-    const tripMs = Date.now() - askedAt;
-    if (tripMs < LONGEST_USEFUL_TRIP_MS) this.#clockOffsetMs = Math.round(askedAt + tripMs / 2 - redisTime);
+    const tripMs = performance.now() - began;
+    if (tripMs < LONGEST_USEFUL_TRIP_MS) this.#readClock(Math.round(askedAt + tripMs / 2 - redisTime));
 
     const others = live.filter((record) => record.id !== id);
     this.#judgeClock(others);
@@ -115,9 +119,20 @@ export class Heartbeat {
     this.#lastWritten = record.expiresAt;
     this.#lastError = undefined;
     onWorking(record.working);
-    if (firstBeat || (intact && !recovered)) return;
-    log.warn(recovered ? "Redis takes writes again" : "Redis no longer holds what this replica last wrote");
-    onGap();
+    if (!firstBeat && (recovered || !intact)) {
+      log.warn(recovered ? "Redis takes writes again" : "Redis no longer holds what this replica last wrote");
+      onGap();
+    }
+    if (this.#beatsSinceJump !== undefined && this.#beatsSinceJump++ >= BEATS_TO_SETTLE_AFTER_JUMP) {
+      await afterClockJump();
+      this.#beatsSinceJump = undefined;
+    }
+  }
+
+  #readClock(offsetMs: number): void {
+    const jumped = Math.abs(offsetMs - this.#clockOffsetMs) > this.#options.maxClockSkewMs;
+    if (jumped && this.#lastWritten !== undefined) this.#beatsSinceJump = 0;
+    this.#clockOffsetMs = offsetMs;
   }
 
   /** BullMQ takes due times from each caller's clock, so one wrong clock would fire every timer early or late. */

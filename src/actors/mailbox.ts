@@ -59,6 +59,14 @@ export class Mailbox {
     return this.#outbox.flush();
   }
 
+  /**
+   * Due times come from the clock of whoever set them, and a delayed run absorbs its key's wake-ups, so a clock that
+   * was ahead would hold keys up. An early run does no harm: it sets its timer again.
+   */
+  runDelayedNow(): Promise<void> {
+    return this.#host.queue.promoteJobs();
+  }
+
   serve(limits: MailboxLimits, handler: MailboxHandler): void {
     this.#host.consume(limits.concurrency, async (job, attempt) => {
       const { kind, key } = job.data;

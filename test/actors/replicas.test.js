@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
+import { setTimeout as sleep } from "node:timers/promises";
 import { backOffDelay } from "#src/actors/back-off.js";
-import { idle } from "#src/actors/next.js";
+import { idle, wakeIn } from "#src/actors/next.js";
 import { isOutvoted, liveReplicas, rosterKey } from "#src/actors/roster.js";
 import { closeActors, connectActors, metricValue } from "../support/actors.js";
 import { eventually } from "../support/eventually.js";
@@ -17,6 +18,17 @@ describe("replicas on one Redis", () => {
     actors.onResync(() => seen.resyncs++);
     await actors.start();
     return { actors, lease, seen };
+  }
+
+  /** Adds replicas to the roster whose clocks are ten minutes ahead, and gives their ids. */
+  async function outvote({ store }) {
+    const [own] = await liveReplicas(store);
+    const others = ["a", "b", "c"];
+    for (const id of others) {
+      const record = { ...own, id, clockOffsetMs: 600_000, expiresAt: own.expiresAt + 600_000 };
+      await store.redis.hset(rosterKey(store), id, JSON.stringify(record));
+    }
+    return others;
   }
 
   it("give the lease to one of them, and pass it on when that one stops", async () => {
@@ -101,12 +113,7 @@ describe("replicas on one Redis", () => {
     mailbox.serve({ concurrency: 1, timeoutMs: 30_000 }, async (key) => (runs.push(key), idle("")));
     await eventually(() => lease.held);
 
-    const [own] = await liveReplicas(actors.store);
-    const others = ["a", "b", "c"];
-    for (const id of others) {
-      const record = { ...own, id, clockOffsetMs: 600_000, expiresAt: own.expiresAt + 600_000 };
-      await actors.store.redis.hset(rosterKey(actors.store), id, JSON.stringify(record));
-    }
+    const others = await outvote(actors);
     await eventually(() => !lease.held);
     assert.match(actors.fault, /^clock/);
     mailbox.wake("held up");
@@ -115,6 +122,50 @@ describe("replicas on one Redis", () => {
 
     await actors.store.redis.hdel(rosterKey(actors.store), ...others);
     await eventually(() => lease.held && runs.length === 1 && actors.fault === undefined);
+  });
+
+  it("hand back a running job once most clocks disagree with their own", async () => {
+    const { actors } = await replica();
+    const mailbox = actors.mailbox("work");
+    let running = false;
+    mailbox.serve({ concurrency: 1, timeoutMs: 600_000 }, (_key, { signal }) => {
+      running = true;
+      return sleep(600_000, undefined, { signal });
+    });
+    mailbox.wake("long");
+    await eventually(() => running);
+    await outvote(actors);
+    await eventually(async () => (await actors.queues[0].getWaitingCount()) === 1);
+    assert.equal(await actors.queues[0].getFailedCount(), 0);
+  });
+
+  it("do not leave a run or a timer for an hour because a clock was an hour ahead", async () => {
+    const { actors } = await replica();
+    const mailbox = actors.mailbox("work", { coolDownMs: 600_000 });
+    const timed = actors.mailbox("timed");
+    const runs = [];
+    const limits = { concurrency: 1, timeoutMs: 30_000 };
+    timed.serve(limits, async (key) => (runs.push(key), wakeIn(60_000, "")));
+    mailbox.serve(limits, async (key) => (runs.push(key), idle("")));
+    const count = (key) => runs.filter((run) => run === key).length;
+
+    const trueNow = Date.now;
+    Date.now = () => trueNow() + 3_600_000;
+    try {
+      await eventually(async () => (await liveReplicas(actors.store))[0].clockOffsetMs > 3_000_000);
+      mailbox.wake("cooling");
+      timed.wake("timer");
+      await eventually(async () => (await actors.queues[0].getCompletedCount()) === 1);
+      mailbox.wake("cooling");
+      await eventually(async () => {
+        assert.deepEqual(await Promise.all(actors.queues.map((queue) => queue.getDelayedCount())), [1, 1]);
+      });
+    } finally {
+      Date.now = trueNow;
+    }
+    const timersBefore = count("timer");
+    await actors.store.redis.del(actors.store.key("work/cool/cooling"));
+    await eventually(() => count("cooling") === 2 && count("timer") > timersBefore);
   });
 
   it("keep two clusters apart", async () => {
