@@ -126,12 +126,18 @@ describe("the observer of the chaos run", () => {
 
     put("configMaps", "kube-system/drover-ledger", ledger({ id: "c1", step: "Waiting", replacements: [{}] }));
     put("nodes", "a", node(true));
+    put("nodes", "b", {
+      metadata: { annotations: { "drover.sh/command": "c1" } },
+      spec: { taints: [{ key: "drover.sh/reserved" }] },
+    });
     put("claims", "b", claim("b", REPLACEMENT));
     assert.deepEqual(
       [...unfinishedIn(observer.cluster, new Date())],
       [
         "command c1 is in the ledger, at Waiting",
         "node a is tainted",
+        "node b is tainted",
+        "node b names a command",
         "NodeClaim b is a replacement for command c1",
         "NodeClaim b lacks the mark",
       ],

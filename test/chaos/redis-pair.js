@@ -4,6 +4,7 @@ import { startRedis } from "#src/sandbox/redis.js";
 import { eventually } from "../support/eventually.js";
 
 const MASTER = "main";
+const DOCUMENTED_RIGHTS = "~{drover* +@all -@dangerous +info";
 const PATIENCE = { timeout: 120_000, interval: 200 };
 
 /** One command on a connection of its own, which no earlier fault can have spoilt. */
@@ -13,9 +14,9 @@ export async function command({ port }, ...words) {
   return client.call(...words).finally(() => client.disconnect());
 }
 
-/** A master and its standby, both with an append-only file, under one Sentinel. */
+/** A master and its standby, both with an append-only file, under one Sentinel. Replicas are an ACL user. */
 export async function startRedisPair() {
-  const config = ["appendonly yes", "repl-diskless-sync-delay 0"];
+  const config = ["appendonly yes", "repl-diskless-sync-delay 0", `user drover on >secret ${DOCUMENTED_RIGHTS}`];
   const servers = [await startRedis({ config }), await startRedis({ config })];
   const follow = async (master) => {
     const standby = servers.find((other) => other !== master);
@@ -42,7 +43,12 @@ export async function startRedisPair() {
 
   return {
     url: servers[0].url,
-    flags: [`--redis-sentinels=${loopback}:${sentinel.port}`, `--redis-sentinel-master=${MASTER}`],
+    flags: [
+      `--redis-sentinels=${loopback}:${sentinel.port}`,
+      `--redis-sentinel-master=${MASTER}`,
+      "--redis-username=drover",
+      "--redis-password=secret",
+    ],
     servers,
     /** Waits until the server that the Sentinel names answers as a master. */
     master,

@@ -59,8 +59,12 @@ export async function startStage({ replicaCount, withoutPreconditions, record, o
     observer.sawWrite({ ...write, clockWasOff: replicas.find(({ name }) => name === write.sender).clockWasOff });
   };
   const proxy = new ApiProxy(controlPlane, { withoutPreconditions, onWrite });
+  const hear = (name, line) => {
+    record(name, line);
+    if (line.includes("NOPERM")) observer.report("rights in Redis", `${name} logged ${line}`);
+  };
   for (let count = 1; count <= replicaCount; count++) {
-    replicas.push(await stageReplica(`replica-${count}`, { controlPlane, proxy, redis, record }));
+    replicas.push(await stageReplica(`replica-${count}`, { controlPlane, proxy, redis, record: hear }));
   }
 
   const standIns = startStandIns(objects, (step, error) => record("stand-ins", `${step}: ${error.message}`));

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { eventually } from "../support/eventually.js";
+import { isDeleting, poolOf } from "./observer/view.js";
 
 const NAMESPACE = "shop";
 const ROLE = { "machineconfiguration.openshift.io/role": "worker" };
@@ -71,12 +72,18 @@ const scaled = [
   deployment("worker", "batch", "900m", 3),
 ];
 
+/** These take turns in a pool of their own, which leaves the narrow one on a machine that has to be replaced. */
+const wide = deployment("wide", "solo", "5", 0);
+const narrow = deployment("narrow", "solo", "500m", 1);
+
 /** Machines first, so that the pods find them. There is more of them than the pods need, and than budgets let go. */
 export const FIRST_MACHINES = [
   nodePool("general", "enabled", 2, "5s"),
   nodePool("batch", "enabled", 1, "5s"),
   nodePool("unused", "enabled", 1, "0s"),
   nodeClaim("unused-0", "unused", "small"),
+  nodePool("solo", "enabled", 1, "0s"),
+  nodeClaim("solo-0", "solo", "large"),
   PROBE_POOL,
   PROBE_CLAIM,
   ...["large", "large", "medium", "medium", "medium"].map((type, at) => nodeClaim(`general-${at}`, "general", type)),
@@ -85,6 +92,8 @@ export const FIRST_MACHINES = [
 
 export const FIRST_WORK = [
   ...scaled,
+  wide,
+  narrow,
   deployment("guarded", "general", "600m", 4),
   deployment("pinned", "general", "300m", 1, { [DO_NOT_DISRUPT]: "true" }),
   {
@@ -110,6 +119,14 @@ export async function churn({ objects, observer: { cluster } }, random, signal) 
     if (cluster.claims.size < MOST_NODES) await objects.create(claim);
   }
 
+  async function takeTurns() {
+    const claims = [...cluster.claims.values()].filter((claim) => poolOf(claim) === "solo" && !isDeleting(claim));
+    if (claims.length !== 1) return;
+    const onLarge = claims[0].metadata.labels["node.kubernetes.io/instance-type"] === "large";
+    await objects.patch(wide, { spec: { replicas: onLarge ? 0 : 1 } });
+    await objects.patch(narrow, { spec: { replicas: onLarge ? 1 : 0 } });
+  }
+
   /** Moves a do-not-disrupt annotation, by preference to a pod that is about to be evicted. */
   async function shieldPod() {
     const annotate = (pod, value) => objects.patch(pod, { metadata: { annotations: { [DO_NOT_DISRUPT]: value } } });
@@ -125,8 +142,9 @@ export async function churn({ objects, observer: { cluster } }, random, signal) 
     if (!(await objects.create(config))) await objects.delete(config);
   }
 
-  for (const change of random.deal([scale, scale, scale, addMachine, addMachine, shieldPod, changeConfig])) {
-    await sleep(random.between(2000, 6000), undefined, { signal }).catch(() => {});
+  const changes = [scale, scale, scale, addMachine, addMachine, takeTurns, takeTurns, shieldPod, changeConfig];
+  for (const change of random.deal(changes)) {
+    await sleep(random.between(2000, 5000), undefined, { signal }).catch(() => {});
     if (signal.aborted) return;
     await eventually(change, { timeout: 180_000, interval: 500 });
   }

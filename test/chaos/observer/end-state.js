@@ -1,10 +1,13 @@
-import { commandsIn, isDeleting, isMarked, isTainted, launcherOf, LEDGER, markDueAt, poolOf } from "./view.js";
+import { commandsIn, isDeleting, isMarked, launcherOf, LEDGER, markDueAt, poolOf } from "./view.js";
 
 /** What keeps a cluster from being at rest, with nothing of a command left over and every mark right. */
 export function* unfinishedIn(cluster, now) {
   for (const { id, step } of commandsIn(cluster.configMaps.get(LEDGER)))
     yield `command ${id} is in the ledger, at ${step}`;
-  for (const [name, node] of cluster.nodes) if (isTainted(node)) yield `node ${name} is tainted`;
+  for (const [name, { metadata, spec }] of cluster.nodes) {
+    if (spec?.taints?.some(({ key }) => key.startsWith("drover.sh/"))) yield `node ${name} is tainted`;
+    if (metadata.annotations?.["drover.sh/command"]) yield `node ${name} names a command`;
+  }
   for (const [name, claim] of cluster.claims) {
     if (isDeleting(claim)) continue;
     if (launcherOf(claim)) yield `NodeClaim ${name} is a replacement for command ${launcherOf(claim)}`;
