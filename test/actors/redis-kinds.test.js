@@ -7,12 +7,13 @@ import { faultInInfo } from "#src/actors/redis-fitness.js";
 import { loadSettings } from "#src/config/load.js";
 import { redisTargetOf } from "#src/config/redis-target.js";
 import { freePort } from "#src/sandbox/ports.js";
+import { findProgram } from "#src/sandbox/programs.js";
 import { createScratchDirectory } from "#src/sandbox/reaper.js";
 import { startRedis } from "#src/sandbox/redis.js";
 import { closeActors, connectActors } from "../support/actors.js";
 import { eventually } from "../support/eventually.js";
+import { testPrograms } from "../support/programs.js";
 
-// To run these against Valkey, put a folder first on PATH in which redis-server is Valkey's.
 describe("Redis as people run it", () => {
   const closers = [];
   afterEach(async () => {
@@ -131,6 +132,25 @@ describe("Redis as people run it", () => {
     assert.match(await actors.store.redis.info("server"), new RegExp(`tcp_port:${standby.port}`));
   });
 
+  it("asks a Sentinel with its own password, and refuses a wrong one", async () => {
+    const master = await server({ args: ["--requirepass", "of-master"] });
+    const sentinel = await server({
+      args: ["--sentinel"],
+      config: [
+        "requirepass of-sentinel",
+        `sentinel monitor main 127.0.0.1 ${master.port} 1`,
+        "sentinel auth-pass main of-master",
+      ],
+    });
+    const flags = {
+      redisSentinels: `127.0.0.1:${sentinel.port}`,
+      redisSentinelMaster: "main",
+      redisPassword: "of-master",
+    };
+    await (await replica({ ...flags, redisSentinelPassword: "of-sentinel" })).works();
+    await refuses({ ...flags, redisSentinelPassword: "wrong" }, /check the user and the password/);
+  });
+
   it("works on a Cluster of three masters", async () => {
     const nodes = [];
     for (const slots of [
@@ -150,6 +170,15 @@ describe("Redis as people run it", () => {
     }
     await (await replica({ redisUrl: nodes[0].url, redisCluster: true })).works();
     await refuses({ redisUrl: nodes[0].url }, /set redisCluster/);
+  });
+
+  it("works on Valkey, and reads its policy too", async () => {
+    const valkey = await server({ command: await findProgram(testPrograms.valkey) });
+    const { actors, works } = await replica({ redisUrl: valkey.url });
+    await works();
+    assert.match(await actors.store.redis.info("server"), /^server_name:valkey/m);
+    await admin(valkey).config("SET", "maxmemory-policy", "allkeys-lru");
+    await refuses({ redisUrl: valkey.url }, /maxmemory-policy is allkeys-lru/);
   });
 
   it("refuses a policy that evicts, even where CONFIG is forbidden", async () => {
