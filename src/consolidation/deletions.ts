@@ -1,6 +1,7 @@
 // The first step of a multi-node search: as many plain deletions as hold together.
 import type { Candidate } from "./candidates.js";
-import type { Docket, Motion } from "./docket.js";
+import type { Docket } from "./docket.js";
+import { deleteOnly, type Shopper } from "./renewals.js";
 import type { ShouldStop } from "./evaluation.js";
 
 /** Bounds what one abort wastes, and how long one command runs. */
@@ -9,19 +10,17 @@ export const MAX_NODES_A_COMMAND = 16;
 /** How many pod placements may go into trying nodes beyond the prefix that holds. */
 const EXTENSION_EFFORT = 6000;
 
-function motionsOf(candidates: Candidate[]): Motion[] {
+function setsOf(candidates: Candidate[]): Candidate[][] {
   const commands = Math.ceil(candidates.length / MAX_NODES_A_COMMAND);
   const size = Math.ceil(candidates.length / commands);
-  return Array.from({ length: commands }, (_, index) => ({
-    leaving: candidates.slice(index * size, (index + 1) * size),
-    options: [],
-  }));
+  return Array.from({ length: commands }, (_, index) => candidates.slice(index * size, (index + 1) * size));
 }
 
 /** Adds them to the docket. `candidates` come most expendable first. */
-export function addDeletions(docket: Docket, candidates: Candidate[], shouldStop: ShouldStop): void {
+export function addDeletions(docket: Docket, candidates: Candidate[], shopper: Shopper, shouldStop: ShouldStop): void {
   const { model } = docket.scene;
-  const hold = (leaving: Candidate[]): boolean => model.trial(() => docket.addAll(motionsOf(leaving)).size === 0);
+  const add = (leaving: Candidate[], shop: Shopper): boolean => docket.addAll(shop(setsOf(leaving))).size === 0;
+  const hold = (leaving: Candidate[]): boolean => model.trial(() => add(leaving, deleteOnly) || add(leaving, shopper));
 
   // On a large cluster a short timeout may not outlast a replay of all the nodes, so the set grows by doubling.
   const deletable = docket.withinBudget(candidates, (candidate) => !shouldStop() && hold([candidate]));
@@ -48,5 +47,5 @@ export function addDeletions(docket: Docket, candidates: Candidate[], shouldStop
       if (hold(extended)) chosen.push(candidate);
     }
   }
-  docket.addAll(motionsOf(chosen));
+  if (!add(chosen, shopper)) add(chosen, deleteOnly);
 }

@@ -1,4 +1,4 @@
-import { drain } from "../scheduling/drain.js";
+import { drainWithoutLuck } from "../scheduling/drain.js";
 import type { Host } from "../scheduling/host.js";
 import type { LaunchOption } from "../scheduling/launch-options.js";
 import { podKey } from "../scheduling/pod-roles.js";
@@ -151,9 +151,10 @@ export class Docket {
 
     const launched = options.map((option) => model.launch(option, scene.replacementName(model.hosts.length)));
     const hosts = leaving.map(({ host }) => host);
-    const drained = drain(model, hosts, scene.pools);
+    const drained = drainWithoutLuck(model, hosts, scene.pools);
     if ("stranded" in drained) {
-      const how = "when pods are evicted largest first and each goes to the emptiest node";
+      const where = drained.byScore ? "the node that kube-scheduler scores highest" : "the emptiest node";
+      const how = `when pods are evicted largest first and each goes to ${where}`;
       return { reason: "PodsUnschedulable", message: `${podKey(drained.stranded.pod!)} finds no place ${how}` };
     }
     const replacements = replacementsOf(scene, leaving, launched, drained.landings);

@@ -2,7 +2,7 @@
 import { ZONE_LABEL } from "../cluster/labels.js";
 import { type Bitset, has, intersection, isSubset } from "../scheduling/bitset.js";
 import { addAmounts, type Amounts, fits } from "../scheduling/dimensions.js";
-import { Access } from "../scheduling/host.js";
+import { Access, type Host } from "../scheduling/host.js";
 import { LaunchOption, type LaunchPool } from "../scheduling/launch-options.js";
 import { memo } from "../scheduling/memo.js";
 import { type Candidate, isSpot } from "./candidates.js";
@@ -63,14 +63,14 @@ export function kinshipsOf(scene: Scene, menus: Menus, candidates: Candidate[]):
 }
 
 /** Roughly the room on other nodes that the candidates' pods could use, going by a sample of small ones. */
-export function spareRoom({ model }: Scene, candidates: Candidate[]): Amounts {
+export function spareRoom({ model }: Scene, candidates: Candidate[], counts?: (host: Host) => boolean): Amounts {
   const step = Math.ceil(candidates.length / 8);
   const samples = candidates
     .filter((_, index) => index % step === 0)
     .map(({ movers }) => movers.map(({ shape }) => shape).reduce((a, b) => (fits(a.requests, b.requests) ? a : b)));
   const room = model.dimensions.amounts();
   for (const host of model.hosts) {
-    if (host.access !== Access.All) continue;
+    if (host.access !== Access.All || counts?.(host) === false) continue;
     const free = model.freeOn(host);
     if (samples.some((shape) => has(shape.demands.at(-1)!.sites, host.site) && fits(shape.requests, free))) {
       addAmounts(room, free);

@@ -3,29 +3,24 @@
 import { addAmounts, type Amounts, fits } from "../scheduling/dimensions.js";
 import { type Candidate, PRICE_EPSILON, priceOfAll } from "./candidates.js";
 import { MAX_NODES_A_COMMAND } from "./deletions.js";
-import { type Docket, type Motion, savingsOf } from "./docket.js";
+import { type Motion, savingsOf } from "./docket.js";
 import type { ShouldStop } from "./evaluation.js";
 import { type Kinship, kinshipsOf, spareRoom } from "./kinships.js";
-import type { Menus } from "./menu.js";
 import { pick, type Random } from "../scheduling/random.js";
-import { resolve } from "./resolve.js";
-import type { Appraisal } from "./valuation.js";
+import { resolve, type Resolver } from "./resolve.js";
+import { type Outlook, weightIn } from "./outlook.js";
 
 /** How much of the spare room on other nodes a climb counts on. How much is of use shows only in the simulation. */
 const SPARE_ROOM_SHARES = [0, 0.4, 0.9];
-const CLIMBS = Number(process.env.CLIMBS ?? 24);
-const STEPS = Number(process.env.STEPS ?? 80);
-const SIMULATED = Number(process.env.SIMULATED ?? 4);
+const CLIMBS = 24;
+const STEPS = 80;
+const SIMULATED = 4;
 /** The search ends after this many batches of suggestions in a row have all failed. */
-const PATIENCE = Number(process.env.PATIENCE ?? 3);
+const PATIENCE = 3;
 /** A command's fixed disruption, counted in evictions. It leans the search towards fewer, larger commands. */
-const COMMAND_OVERHEAD = Number(process.env.OVERHEAD ?? 10);
-const THETA = Number(process.env.THETA ?? 0);
+const COMMAND_OVERHEAD = 10;
 
-export interface MergeSearch {
-  docket: Docket;
-  menus: Menus;
-  appraisals: Map<Candidate, Appraisal>;
+export interface MergeSearch extends Resolver {
   random: Random;
   shouldStop: ShouldStop;
 }
@@ -101,10 +96,12 @@ function keyOf(leaving: Candidate[]): string {
 
 /** Adds to the docket, one after another, the merges that save most for each eviction. */
 export function addMerges(search: MergeSearch, candidates: Candidate[]): void {
-  const { docket, menus, appraisals, shouldStop } = search;
+  const { docket, menus, outlooks, shouldStop } = search;
   const isOpen = (candidate: Candidate): boolean => docket.isUntouched(candidate) && docket.allowance(candidate) > 0;
-  const wasteOf = (c: Candidate): number => (c.price - appraisals.get(c)!.loadValue) / c.movers.length;
-  const wastefulFirst = candidates.filter(isOpen).sort((a, b) => wasteOf(b) - wasteOf(a));
+  const outlookOf = ({ machine }: Candidate): Outlook => outlooks.get(machine.nodePool)!;
+  const wasteOf = (c: Candidate): number => (c.price - outlookOf(c).idealCost * weightIn(outlookOf(c), c.load)) / c.movers.length;
+  const waste = new Map(candidates.filter(isOpen).map((candidate) => [candidate, wasteOf(candidate)]));
+  const wastefulFirst = [...waste.keys()].sort((a, b) => waste.get(b)! - waste.get(a)!);
   let kinships = kinshipsOf(docket.scene, menus, wastefulFirst);
   const failed = new Set<string>();
 
@@ -117,8 +114,7 @@ export function addMerges(search: MergeSearch, candidates: Candidate[]): void {
     let best: { motion: Motion; merit: number } | undefined;
     for (const leaving of suggest(search, kinships, spareRoom(docket.scene, wastefulFirst), failed)) {
       if (shouldStop()) break;
-      const toBeat = Math.max((best?.merit ?? 0) * evictionsOf(leaving), THETA * priceOfAll(leaving));
-      const motion = resolve(docket, menus, leaving, toBeat);
+      const motion = resolve(search, leaving, (best?.merit ?? 0) * evictionsOf(leaving));
       const merit = motion ? savingsOf(motion) / evictionsOf(leaving) : 0;
       if (motion && merit > (best?.merit ?? 0)) best = { motion, merit };
       else if (!best) failed.add(keyOf(leaving));

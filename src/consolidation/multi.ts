@@ -1,10 +1,12 @@
 import { groupBy } from "../scheduling/memo.js";
 import type { Candidate } from "./candidates.js";
 import { addDeletions } from "./deletions.js";
+import { canRegroup, regroup } from "./regroup.js";
+import { deleteOnly, shopperFor } from "./renewals.js";
 import { addMerges, type MergeSearch } from "./merges.js";
 
 /** Searches of the same nodes, each with its own seed. The round takes the best of those that ran. */
-const ATTEMPTS = Number(process.env.ATTEMPTS ?? 3);
+const ATTEMPTS = 3;
 
 export interface Partition {
   /** Names the nodes. Partitions of one territory are rivals; those of different ones add up. */
@@ -36,6 +38,18 @@ export function partitionsOf(candidates: Candidate[]): Map<string, Partition> {
 export function searchPartition(search: MergeSearch, { candidates }: Partition, offset: number): void {
   const start = offset % candidates.length;
   const rotated = [...candidates.slice(start), ...candidates.slice(0, start)];
-  addDeletions(search.docket, rotated, search.shouldStop);
+  const { docket, menus, outlooks, shouldStop } = search;
+  const { model } = docket.scene;
+  const pools = new Set(candidates.map(({ machine }) => machine.nodePool));
+  const outlook = pools.size === 1 ? outlooks.get(candidates[0]!.machine.nodePool) : undefined;
+  const [checkpoint, before] = [model.checkpoint(), docket.entries.length];
+  const regroups = outlook && canRegroup(search, outlook, candidates);
+  addDeletions(docket, rotated, outlook && !regroups ? shopperFor(docket.scene, menus, outlook) : deleteOnly, shouldStop);
   addMerges(search, candidates);
+  if (!regroups) return;
+
+  const found = docket.entries.slice(before).map(({ motion }) => motion);
+  model.rollback(checkpoint);
+  const better = regroup(search, outlook, candidates, found);
+  docket.addWhatHolds(better ? [better] : found);
 }

@@ -44,6 +44,7 @@ export function passingOptions(
   leaving: Candidate[],
   ceiling: number,
   settings: PlannerSettings,
+  launches = 1,
 ): LaunchOption[] | Keep {
   const options = purchasable(prospect, ceiling);
   const spotToSpot = options[0] !== undefined && isSpotToSpot(leaving, options[0]);
@@ -56,7 +57,7 @@ export function passingOptions(
   const below = (limit: number): LaunchOption[] =>
     options.filter((option) => memo(worst, option.size, () => worstPrice(prospect, option)) < limit - PRICE_EPSILON);
   let passing = below(ceiling);
-  if (leaving.length > 1) {
+  if (leaving.length > 1 && launches === 1) {
     // Launching a type that is being removed is a delete with extra evictions.
     const types = new Set(passing.map(({ size }) => size.type));
     passing = below(

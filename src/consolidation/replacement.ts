@@ -102,7 +102,7 @@ export function replacementsOf(
   const replacements: Replacement[] = [];
   for (const { host, option, prospect, worst } of quotes) {
     const { size, offering } = option;
-    const passing = passingOptions(prospect, leaving, worst + margin, scene.input.settings);
+    const passing = passingOptions(prospect, leaving, worst + margin, scene.input.settings, quotes.length);
     if ("reason" in passing) return passing;
     if (!passing.includes(option)) {
       const message = `${offering.capacityType} ${size.type.name} does not pass the price rules`;

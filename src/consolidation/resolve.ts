@@ -4,13 +4,25 @@ import type { Draft } from "../scheduling/draft.js";
 import type { LaunchOption } from "../scheduling/launch-options.js";
 import { simulate } from "../scheduling/simulate.js";
 import { type Candidate, PRICE_EPSILON, priceOfAll } from "./candidates.js";
-import type { Docket, Motion } from "./docket.js";
+import { type Docket, type Motion, savingsOf } from "./docket.js";
 import { type Cover, type Menus, preferZone } from "./menu.js";
+import type { Outlook } from "./outlook.js";
 import { isSpotToSpot } from "./prices.js";
 
 /** Each costs a replay. Pairs of nodes often fail it, since the scheduler does not pack. */
 const PAIRS_TRIED = 4;
 const SINGLES_TRIED = 3;
+/**
+ * Several new nodes can nearly always shave off a little more, at the price of moving the same pods again and again.
+ * So they must save at least this share of what their evictions count as.
+ */
+const SPLIT_HURDLE = 0.5;
+
+export interface Resolver {
+  docket: Docket;
+  menus: Menus;
+  outlooks: Map<string | undefined, Outlook>;
+}
 
 /** The ways to hold a draft's pods, cheapest first, that cost less than `ceiling`. */
 function coversOf(menus: Menus, draft: Draft, ceiling: number, pairsTried: number): Cover[] {
@@ -56,9 +68,13 @@ function launchSets({ scene }: Docket, menus: Menus, leaving: Candidate[], ceili
  * The cheapest way found to remove these nodes that holds on top of the docket and saves more than `toBeat`.
  * It changes nothing.
  */
-export function resolve(docket: Docket, menus: Menus, leaving: Candidate[], toBeat = 0): Motion | undefined {
+export function resolve({ docket, menus, outlooks }: Resolver, leaving: Candidate[], toBeat = 0): Motion | undefined {
   const { model } = docket.scene;
   const holds = (motion: Motion): boolean => model.trial(() => !("reason" in docket.add(motion)));
   const sets = model.trial(() => launchSets(docket, menus, leaving, priceOfAll(leaving) - toBeat));
-  return sets.map((options) => ({ leaving, options })).find(holds);
+  const evictions = leaving.reduce((sum, { movers }) => sum + movers.length, 0);
+  const hurdle = SPLIT_HURDLE * evictions * outlooks.get(leaving[0]!.machine.nodePool)!.evictionPrice;
+  return sets
+    .map((options) => ({ leaving, options }))
+    .find((motion) => (motion.options.length < 2 || savingsOf(motion) >= hurdle) && holds(motion));
 }

@@ -14,9 +14,15 @@ import { resolve } from "./resolve.js";
 import { Scene } from "./scene.js";
 import { judgeAlone } from "./single.js";
 import { skipsOf, timeoutSkip } from "./skips.js";
-import { type Appraisal, appraise } from "./valuation.js";
+import { type Outlook, outlooksOf } from "./outlook.js";
 import { type Ruling, screen, verdictOf } from "./verdict.js";
 import { count } from "./wording.js";
+
+/** The first of each list, then the second of each, and so on. */
+function takingTurns<Item>(lists: Item[][]): Item[] {
+  const ranked = lists.flatMap((list) => list.map((item, rank) => ({ item, rank })));
+  return ranked.sort((a, b) => a.rank - b.rank).map(({ item }) => item);
+}
 
 const NOT_EVALUATED: Ruling = {
   verdict: "keep",
@@ -34,26 +40,27 @@ export class Round {
   private readonly rulings = new Map<Candidate, Ruling>();
   private readonly docket: Docket;
   private readonly menus = new Menus();
-  private readonly appraisals: Map<Candidate, Appraisal>;
+  private readonly outlooks: Map<string | undefined, Outlook>;
   private readonly skipped: Skip[];
   private readonly empty: Candidate[];
   /** Those to simulate, most expendable first. */
-  private readonly open: Candidate[] = [];
+  private readonly open: Candidate[];
   private readonly partitions: Map<string, Partition>;
 
   constructor(input: PlanInput, launchedBefore = 0) {
     const scene = (this.scene = new Scene(input, launchedBefore));
     const eligible: Candidate[] = [];
+    const open: Candidate[] = [];
     for (const candidate of scene.candidates) {
       const screening = screen(scene, candidate);
       if (screening.eligible) eligible.push(candidate);
       if (screening.ruling) this.rulings.set(candidate, screening.ruling);
-      else this.open.push(candidate);
+      else open.push(candidate);
     }
     this.docket = new Docket(scene);
     this.skipped = skipsOf(this.docket, eligible);
-    this.appraisals = appraise(scene, this.menus);
-    this.open.sort((a, b) => this.appraisals.get(b)!.expendability - this.appraisals.get(a)!.expendability);
+    this.outlooks = outlooksOf(scene, this.menus, open);
+    this.open = takingTurns([...this.outlooks.values()].map(({ order }) => order));
     const dearestFirst = eligible.filter(({ reason }) => reason === "Empty").sort((a, b) => b.price - a.price);
     this.empty = [...this.docket.withinBudget(dearestFirst)];
     this.partitions = partitionsOf(this.skipped.some(({ method }) => method === "multi") ? [] : this.open);
@@ -93,14 +100,15 @@ export class Round {
   propose({ name, verdict, reason }: NodeVerdict): Proposal[] {
     const leaving = [this.scene.candidate(name!)!];
     if (verdict === "delete") return [proposalOf({ leaving, options: [] })];
-    const motion =
-      verdict === "replace" || MAY_SPLIT.has(reason) ? resolve(this.docket, this.menus, leaving) : undefined;
+    if (verdict !== "replace" && !MAY_SPLIT.has(reason)) return [];
+    const { docket, menus, outlooks } = this;
+    const motion = resolve({ docket, menus, outlooks }, leaving);
     return motion ? [proposalOf(motion)] : [];
   }
 
   /** Multi-node consolidation of one partition. Stopped early, it gives the best so far. */
   search(name: string, shouldStop: ShouldStop, resume = 0): Search {
-    const { docket, menus, appraisals } = this;
+    const { docket, menus, outlooks } = this;
     const partition = this.partitions.get(name);
     if (!partition) return { partition: name, proposals: [], savings: 0, finished: true };
     let [steps, stopped] = [0, false];
@@ -109,7 +117,7 @@ export class Round {
     const random = seededRandom(partition.attempt + resume * 1000);
     const motions = this.afterEmptyNodes(() => {
       const before = docket.entries.length;
-      searchPartition({ docket, menus, appraisals, random, shouldStop: isOver }, partition, resume);
+      searchPartition({ docket, menus, outlooks, random, shouldStop: isOver }, partition, resume);
       return docket.entries.slice(before).map(({ motion }) => motion);
     });
     const savings = roundPrice(motions.reduce((sum, motion) => sum + savingsOf(motion), 0));

@@ -111,6 +111,7 @@ export function compile(
   for (const { pod, shape, reschedulable, index } of placed) {
     const home = index === undefined ? undefined : hosts[index];
     const tenant: Tenant = { pod, shape, reschedulable, home, host: undefined, displaced: !home };
+    if (reschedulable) shape.tenants.push(tenant);
     if (home) model.bind(tenant, home);
     else pending.push(tenant);
   }

@@ -2,6 +2,8 @@ import type { Demands } from "./demands.js";
 import { type Host, largestFirst, type Tenant } from "./host.js";
 import type { LaunchPool } from "./launch-options.js";
 import type { Model } from "./model.js";
+import { seededRandom } from "./random.js";
+import { bestScored, type Chooser, emptiest } from "./scores.js";
 import { moversOf, openDraft, prepare, untilStuck } from "./simulate.js";
 
 export interface Landing {
@@ -10,15 +12,15 @@ export interface Landing {
   demands: Demands;
 }
 
-export type Drain = { landings: Landing[] } | { stranded: Tenant };
+export type Drain = { landings: Landing[] } | { stranded: Tenant; byScore?: true };
 
 /** Where kube-scheduler puts an evicted pod; `needs a node` where Karpenter would launch one for it. */
-function land(model: Model, pools: LaunchPool[], tenant: Tenant): Landing | "needs a node" | "nowhere" {
+function land(model: Model, pools: LaunchPool[], tenant: Tenant, choose: Chooser): Landing | "needs a node" | "nowhere" {
   if (tenant.shape.notModelled) return "nowhere";
   const { demands: steps } = tenant.shape;
   for (const demands of steps) {
     prepare(demands, "scheduler");
-    const host = model.findHost(tenant, demands, "emptiest");
+    const host = choose(model, tenant, demands);
     if (host) return host.initialized || tenant.displaced ? { tenant, host, demands } : "nowhere";
     if (tenant.home && demands === steps.at(-1)) break;
     if (model.trial(() => openDraft(model, pools, [], tenant, demands))) return "needs a node";
@@ -45,15 +47,15 @@ function firstUnsettled(model: Model, landings: Landing[]): Tenant | undefined {
 
 /**
  * What happens when the hosts are tainted and their pods are evicted one by one, largest first, each going to the
- * emptiest node that takes it. Displaced pods take room meanwhile, and are then put back where they were.
+ * chosen node. Displaced pods take room meanwhile, and are then put back where they were.
  * It leaves its changes in the model, failure or not.
  */
-export function drain(model: Model, leaving: Host[], pools: LaunchPool[]): Drain {
+export function drain(model: Model, leaving: Host[], pools: LaunchPool[], choose: Chooser): Drain {
   for (const host of leaving) model.close(host);
   const landings: Landing[] = [];
   for (const tenant of [...moversOf(leaving), ...model.displaced].sort(largestFirst)) {
     model.move(tenant, undefined);
-    const landing = land(model, pools, tenant);
+    const landing = land(model, pools, tenant, choose);
     if (typeof landing === "object") {
       model.move(tenant, landing.host);
       landings.push(landing);
@@ -65,4 +67,33 @@ export function drain(model: Model, leaving: Host[], pools: LaunchPool[]): Drain
   for (const host of leaving) model.remove(host);
   const stranded = firstUnsettled(model, landings);
   return stranded ? { stranded } : { landings };
+}
+
+/** A pod could not have come close to being stranded where there is still a place for one more like it. */
+function leavesRoomToSpare(model: Model, landings: Landing[]): boolean {
+  return [...new Map(landings.map((landing) => [landing.demands, landing.tenant]))].every(([demands, tenant]) => {
+    prepare(demands, "scheduler");
+    return model.findHost(tenant, demands, "first");
+  });
+}
+
+/** Each draw breaks the scheduler's ties another way. Together they place about this many pods. */
+const PODS_DRAWN = 200;
+const MAX_DRAWS = 8;
+
+/**
+ * The drain in which each pod goes to the emptiest node. That is only the largest part of the scheduler's score, so a
+ * tight packing must also hold when pods are placed by the whole of it.
+ */
+export function drainWithoutLuck(model: Model, leaving: Host[], pools: LaunchPool[]): Drain {
+  const checkpoint = model.checkpoint();
+  const planned = drain(model, leaving, pools, emptiest);
+  if ("stranded" in planned || leavesRoomToSpare(model, planned.landings)) return planned;
+
+  model.rollback(checkpoint);
+  for (let draw = Math.min(MAX_DRAWS, Math.ceil(PODS_DRAWN / planned.landings.length)); draw > 0; draw--) {
+    const scored = model.trial(() => drain(model, leaving, pools, bestScored(seededRandom(draw))));
+    if ("stranded" in scored) return { ...scored, byScore: true };
+  }
+  return drain(model, leaving, pools, emptiest);
 }

@@ -170,8 +170,11 @@ export class Model {
     return host;
   }
 
-  /** The host that takes the pod. One that is not initialized is chosen only where no other will do. */
-  findHost(tenant: Tenant, demands: Demands, choice: Choice): Host | undefined {
+  /**
+   * The host that takes the pod. One that is not initialized is chosen only where no other will do.
+   * Given a list in place of a choice, it chooses none and adds to the list all that would take the pod.
+   */
+  findHost(tenant: Tenant, demands: Demands, choice: Choice | Host[]): Host | undefined {
     const { requests } = tenant.shape;
     const { hosts, free, width, machineCount } = this;
     const { rules } = demands;
@@ -199,8 +202,8 @@ export class Model {
       if (score <= bestScore) continue;
       for (const rule of rules) if (!rule.admits(host)) continue search;
       if (choice === "first") return host;
-      best = host;
-      bestScore = score;
+      if (choice === "emptiest") [best, bestScore] = [host, score];
+      else choice.push(host);
     }
   }
 

@@ -3,6 +3,7 @@ import type { Resources } from "../cluster/resources.js";
 import { type LabelSelector, matchesSelector } from "../cluster/selector.js";
 import type { Demands } from "./demands.js";
 import type { Amounts } from "./dimensions.js";
+import type { Tenant } from "./host.js";
 import { groupBy, memo } from "./memo.js";
 import { podRequests } from "./requests.js";
 import type { Tally } from "./tally.js";
@@ -15,6 +16,8 @@ export class Shape {
   requests = NO_AMOUNTS;
   /** The tallies in which its pods count. */
   readonly tallies: Tally[] = [];
+  /** Those that may move. */
+  readonly tenants: Tenant[] = [];
   /** From all its preferences down to none. Compiled only where `moves`. */
   demands: Demands[] = [];
   /** Set where drover cannot tell where the pod could run. */

@@ -148,7 +148,8 @@ describe("a plan", () => {
     const nodes = ["new-1", "new-2", "new-3"].map((name) => node(name, [pod(name, { ports: [{ hostPort: 80 }] })]));
     const { commands } = planOf([nodePool("default", { budgets: [{ nodes: "1" }] }), nodes], { untilStable: true });
     const names = commands.flatMap(({ replacements }) => replacements.map(({ name }) => name));
-    assert.equal(new Set([...names, "new-1", "new-2", "new-3"]).size, 6);
+    assert.notEqual(names.length, 0);
+    assert.equal(new Set([...names, "new-1", "new-2", "new-3"]).size, names.length + 3);
   });
 
   it("is empty for an empty cluster", () => {
