@@ -99,7 +99,8 @@ export function addMerges(search: MergeSearch, candidates: Candidate[]): void {
   const { docket, menus, outlooks, shouldStop } = search;
   const isOpen = (candidate: Candidate): boolean => docket.isUntouched(candidate) && docket.allowance(candidate) > 0;
   const outlookOf = ({ machine }: Candidate): Outlook => outlooks.get(machine.nodePool)!;
-  const wasteOf = (c: Candidate): number => (c.price - outlookOf(c).idealCost * weightIn(outlookOf(c), c.load)) / c.movers.length;
+  const wasteOf = (c: Candidate): number =>
+    (c.price - outlookOf(c).idealCost * weightIn(outlookOf(c), c.load)) / c.movers.length;
   const waste = new Map(candidates.filter(isOpen).map((candidate) => [candidate, wasteOf(candidate)]));
   const wastefulFirst = [...waste.keys()].sort((a, b) => waste.get(b)! - waste.get(a)!);
   let kinships = kinshipsOf(docket.scene, menus, wastefulFirst);

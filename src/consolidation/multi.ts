@@ -44,7 +44,12 @@ export function searchPartition(search: MergeSearch, { candidates }: Partition, 
   const outlook = pools.size === 1 ? outlooks.get(candidates[0]!.machine.nodePool) : undefined;
   const [checkpoint, before] = [model.checkpoint(), docket.entries.length];
   const regroups = outlook && canRegroup(search, outlook, candidates);
-  addDeletions(docket, rotated, outlook && !regroups ? shopperFor(docket.scene, menus, outlook) : deleteOnly, shouldStop);
+  addDeletions(
+    docket,
+    rotated,
+    outlook && !regroups ? shopperFor(docket.scene, menus, outlook) : deleteOnly,
+    shouldStop,
+  );
   addMerges(search, candidates);
   if (!regroups) return;
 

@@ -79,7 +79,8 @@ function outlookOf(scene: Scene, menus: Menus, members: Candidate[], open: Set<C
     });
 
   const pool = scene.pools.find(({ name }) => name === members[0]!.machine.nodePool);
-  const covers: Cover[] = pool && !prefersAnotherPool(scene, pool, members) ? menus.of(pool, model.sites.all).singles : [];
+  const covers: Cover[] =
+    pool && !prefersAnotherPool(scene, pool, members) ? menus.of(pool, model.sites.all).singles : [];
   const barred = covers[0]?.options[0]!.offering.capacityType === "spot" && !input.settings.spotToSpot;
   const offers = barred ? [] : covers.map(({ price, room }) => ({ price, share: shareOf(room) }));
   const rates = (offers.length > 0 ? offers : nodes).map(({ price, share }) => price / share);

@@ -58,8 +58,7 @@ export function plan(input: PlanInput, { untilStable = false, onProgress }: Plan
   // Each command lowers the cost, or the number of nodes at no cost, so this ends.
   let latest = [...whole.commands];
   for (let number = 2; untilStable && latest.length > 0; number++) {
-    const launchedBefore = whole.commands.reduce((sum, { replacements }) => sum + replacements.length, 0);
-    round = new Round({ ...input, cluster: aftermath(round.scene, latest) }, launchedBefore);
+    round = new Round({ ...input, cluster: aftermath(round.scene, latest) }, whole.commands);
     const next = runRound(round, (progress) => onProgress?.({ round: number, ...progress })).plan;
     latest = next.commands.map((command) => ({ ...command, round: number }));
     whole.commands.push(...latest);

@@ -31,13 +31,19 @@ function meritOf({ evictionPrice }: Outlook, motion: Motion): number {
 }
 
 /** The best single motion found that has more merit than `found`, which are several. It changes nothing. */
-export function regroup(search: MergeSearch, outlook: Outlook, candidates: Candidate[], found: Motion[]): Motion | undefined {
+export function regroup(
+  search: MergeSearch,
+  outlook: Outlook,
+  candidates: Candidate[],
+  found: Motion[],
+): Motion | undefined {
   const { docket, menus, random, shouldStop } = search;
   const { model } = docket.scene;
   const zones = candidates.map(({ machine }) => machine.labels[ZONE_LABEL]);
   const covers = outlook.launching ? menus.of(outlook.launching, model.sites.all).singles : [];
   const bargains = covers.filter(({ price, room }) => price / outlook.shareOf(room) < MAX_PREMIUM * outlook.idealCost);
-  const anyOption = (): LaunchOption => preferZone(pick(random, bargains).options[0]!, model.sites.all, pick(random, zones));
+  const anyOption = (): LaunchOption =>
+    preferZone(pick(random, bargains).options[0]!, model.sites.all, pick(random, zones));
 
   const free = model.hosts
     .filter(({ access }) => access === Access.All)
@@ -50,7 +56,10 @@ export function regroup(search: MergeSearch, outlook: Outlook, candidates: Candi
   };
   const without = <Item>(items: Item[]): Item[] => items.toSpliced(Math.floor(random() * items.length), 1);
   const neighbour = ({ leaving, options }: Motion): Motion => {
-    const next = { leaving: random() < 0.7 ? without(leaving) : leaving, options: random() < 0.3 ? without(options) : options };
+    const next = {
+      leaving: random() < 0.7 ? without(leaving) : leaving,
+      options: random() < 0.3 ? without(options) : options,
+    };
     const added = pick(random, candidates);
     if (random() < 0.8 && !next.leaving.includes(added)) next.leaving = [...next.leaving, added];
     if (random() < 0.2 && bargains.length > 0) next.options = [...next.options, anyOption()];
@@ -70,7 +79,13 @@ export function regroup(search: MergeSearch, outlook: Outlook, candidates: Candi
     if (!isAllowed || merit < Math.min(meritOf(outlook, current), toBeat - DETOUR * outlook.evictionPrice)) continue;
     current = next;
     if (merit <= toBeat + 1e-9 || next.leaving.length < 2) continue;
-    const key = `${next.leaving.map(({ host }) => host.id).sort().join()} ${next.options.map(({ site }) => site).sort().join()}`;
+    const key = `${next.leaving
+      .map(({ host }) => host.id)
+      .sort()
+      .join()} ${next.options
+      .map(({ site }) => site)
+      .sort()
+      .join()}`;
     if (tried.has(key)) continue;
     tried.add(key);
     if (shouldStop()) break;

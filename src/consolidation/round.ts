@@ -2,6 +2,7 @@ import { groupBy } from "../scheduling/memo.js";
 import { lapsesOf } from "./blockers.js";
 import { budgetChanges } from "./budgets.js";
 import { type Candidate, roundPrice } from "./candidates.js";
+import type { Command } from "./command.js";
 import { type Conclusion, conclude, proposalOf } from "./conclusion.js";
 import { Docket, savingsOf } from "./docket.js";
 import type { Judgement, Proposal, Search, ShouldStop, Survey } from "./evaluation.js";
@@ -47,8 +48,8 @@ export class Round {
   private readonly open: Candidate[];
   private readonly partitions: Map<string, Partition>;
 
-  constructor(input: PlanInput, launchedBefore = 0) {
-    const scene = (this.scene = new Scene(input, launchedBefore));
+  constructor(input: PlanInput, earlier: Command[] = []) {
+    const scene = (this.scene = new Scene(input, earlier));
     const eligible: Candidate[] = [];
     const open: Candidate[] = [];
     for (const candidate of scene.candidates) {

@@ -9,6 +9,7 @@ import { isActive } from "../scheduling/pod-roles.js";
 import { moversOf, prepare } from "../scheduling/simulate.js";
 import { poolBudgets, type PoolBudgets } from "./budgets.js";
 import { type Candidate, candidatesOf, priceOfAll } from "./candidates.js";
+import type { Command } from "./command.js";
 import { markLeaving, reserveRoom } from "./in-flight.js";
 import type { Budget, PlanInput } from "./plan.js";
 import { isDoNotDisrupt, PodBudgets } from "./protection.js";
@@ -34,13 +35,15 @@ export class Scene {
   /** Karpenter simulates nothing in a cluster where no pool could launch a node. */
   readonly anyPoolLaunches: boolean;
   private readonly named: Map<string, Candidate>;
+  private readonly launchedBefore: number;
   private readonly namesInUse: Set<string>;
   private readonly firstReplacementId: number;
   private replicas?: Map<string, number>;
 
+  /** `earlier` are the commands of the rounds that led to this input. */
   constructor(
     readonly input: PlanInput,
-    private readonly launchedBefore = 0,
+    earlier: Command[] = [],
   ) {
     const { cluster, catalogue, now, settings, inFlight = [], nodePools } = input;
     const isPlanned = (pool: string | undefined): boolean => !nodePools || nodePools.includes(pool ?? "");
@@ -71,6 +74,8 @@ export class Scene {
     this.restrictHosts(all);
     this.nominated = reserveRoom(model, inFlight);
     this.namesInUse = new Set(model.hosts.map(({ name }) => name));
+    for (const name of earlier.flatMap(({ nodes }) => nodes)) this.namesInUse.add(name);
+    this.launchedBefore = earlier.reduce((sum, { replacements }) => sum + replacements.length, 0);
     this.firstReplacementId = model.hosts.length;
     model.seal();
     model.displaced = [...this.podsOfDeletingNodes(), ...pending.filter((tenant) => this.someHostTakes(tenant))];

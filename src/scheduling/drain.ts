@@ -15,7 +15,12 @@ export interface Landing {
 export type Drain = { landings: Landing[] } | { stranded: Tenant; byScore?: true };
 
 /** Where kube-scheduler puts an evicted pod; `needs a node` where Karpenter would launch one for it. */
-function land(model: Model, pools: LaunchPool[], tenant: Tenant, choose: Chooser): Landing | "needs a node" | "nowhere" {
+function land(
+  model: Model,
+  pools: LaunchPool[],
+  tenant: Tenant,
+  choose: Chooser,
+): Landing | "needs a node" | "nowhere" {
   if (tenant.shape.notModelled) return "nowhere";
   const { demands: steps } = tenant.shape;
   for (const demands of steps) {
@@ -69,9 +74,13 @@ export function drain(model: Model, leaving: Host[], pools: LaunchPool[], choose
   return stranded ? { stranded } : { landings };
 }
 
-/** A pod could not have come close to being stranded where there is still a place for one more like it. */
+/**
+ * A pod could not have come close to being stranded where there is still a place for one more like it. That does not
+ * follow under a rule across zones, which confines each pod to a zone that depends on where its siblings went.
+ */
 function leavesRoomToSpare(model: Model, landings: Landing[]): boolean {
   return [...new Map(landings.map((landing) => [landing.demands, landing.tenant]))].every(([demands, tenant]) => {
+    if (demands.rules.some((rule) => rule.topologyKey)) return false;
     prepare(demands, "scheduler");
     return model.findHost(tenant, demands, "first");
   });

@@ -56,6 +56,9 @@ export function bestScored(random: Random): Chooser {
     const spread = spreadScores(model, tenant, ready);
     const scores = ready.map((host, at) => resourceScore(model, tenant, host) + SPREAD_WEIGHT * (spread?.[at] ?? 0));
     const best = Math.max(...scores);
-    return pick(random, ready.filter((_, at) => scores[at] === best));
+    return pick(
+      random,
+      ready.filter((_, at) => scores[at] === best),
+    );
   };
 }
