@@ -22,6 +22,8 @@ export class Threads {
       minThreads: 0,
       maxThreads: count,
       idleTimeout: IDLE_LIFE_MS,
+      // A thread that blocks between tasks has no event loop, on which V8 would give its garbage back.
+      atomics: "disabled",
     });
     this.#pool.on("error", onError);
   }
