@@ -90,18 +90,23 @@ export async function freshness(rig, report) {
 /** A packed cluster makes the heaviest pass: few nodes can simply go, so the searches try the most. */
 export async function sharing(rig, report, { sharingNodes }) {
   const { size } = await watch(rig, sharingNodes, "tight");
-  const timePasses = async () => {
-    // The first lets a new replica's code warm up.
-    const [, ...times] = await timeChanges(rig, 4);
-    return median(times);
-  };
-  await rig.start(PLANNING, ["--threads=1"]);
-  await nextPlan(rig);
-  const alone = await timePasses();
-  await rig.start(PLANNING, ["--threads=1"]);
-  const shared = await timePasses();
-  const figure = `${seconds(alone)} and ${seconds(shared)}: ${(alone / shared).toFixed(2)} times`;
-  report(`Pass by one and two replicas, ${size}`, figure, { target: "1.5 times", met: alone / shared >= 1.5 });
+  const replicas = [];
+  const cpuSeconds = () => Promise.all(replicas.map((replica) => scraped([replica], "process_cpu_seconds_total")));
+
+  async function timeWithOneMore() {
+    replicas.push(await rig.start(PLANNING, ["--threads=1"]));
+    await nextPlan(rig);
+    // These let the new replica's code warm up.
+    await timeChanges(rig, 2);
+    const before = await cpuSeconds();
+    const ms = median(await timeChanges(rig, CHANGES));
+    const used = (await cpuSeconds()).map((after, at) => seconds(((after - before[at]) * 1000) / CHANGES));
+    report(`Pass by ${replicas.length}, ${size}`, `median ${seconds(ms)}, using ${used.join(" + ")} of CPU`);
+    return ms;
+  }
+
+  const gain = (await timeWithOneMore()) / (await timeWithOneMore());
+  report("Two replicas against one", `${gain.toFixed(2)} times`, { target: "1.5 times", met: gain >= 1.5 });
 }
 
 export async function timeouts(rig, report, { timeoutNodes }) {
