@@ -28,10 +28,14 @@ async function sample({ replicas, redis }) {
   return readings;
 }
 
-/** The least reading in each quarter: garbage comes and goes, but a leak raises the floor. */
-function floorsOf(samples, name) {
+/**
+ * Garbage comes and goes, but a leak raises each quarter's least reading. Resident memory goes by its greatest, since
+ * its least depends on whether V8 had a lull in which to give back its young generation of 32 MiB.
+ */
+function levelsOf(samples, name) {
+  const pick = name.includes("resident") ? Math.max : Math.min;
   const quarter = (at) => samples.slice((at * samples.length) / 4, ((at + 1) * samples.length) / 4);
-  return [0, 1, 2, 3].map((at) => Math.min(...quarter(at).map((readings) => readings[name])));
+  return [0, 1, 2, 3].map((at) => pick(...quarter(at).map((readings) => readings[name])));
 }
 
 async function soak(stage, say) {
@@ -56,9 +60,9 @@ async function soak(stage, say) {
   // The first half is left for threads to start, code to be compiled and the kept jobs to reach their limit.
   const table = {};
   for (const name of Object.keys(samples[0])) {
-    const floors = floorsOf(samples, name);
-    table[name] = Object.fromEntries(floors.map((floor, at) => [`quarter ${at + 1}`, +floor.toFixed(2)]));
-    const growth = floors[3] / floors[2] - 1;
+    const levels = levelsOf(samples, name);
+    table[name] = Object.fromEntries(levels.map((level, at) => [`quarter ${at + 1}`, +level.toFixed(2)]));
+    const growth = levels[3] / levels[2] - 1;
     if (growth > MOST_GROWTH) stage.observer.report("flat memory", `${name} grew by ${(100 * growth).toFixed(0)}%`);
   }
   console.table(table);
