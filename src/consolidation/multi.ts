@@ -5,8 +5,8 @@ import { canRegroup, regroup } from "./regroup.js";
 import { deleteOnly, shopperFor } from "./renewals.js";
 import { addMerges, type MergeSearch } from "./merges.js";
 
-/** Searches of the same nodes, each with its own seed. The round takes the best of those that ran. */
-const ATTEMPTS = 3;
+/** Searches of the same nodes, each with its own seed. The round takes the best. An even number suits two replicas. */
+const ATTEMPTS = 4;
 
 export interface Partition {
   /** Names the nodes. Partitions of one territory are rivals; those of different ones add up. */

@@ -5,6 +5,7 @@ import { has } from "../scheduling/bitset.js";
 import { addAmounts, type Amounts, CPU, MEMORY } from "../scheduling/dimensions.js";
 import type { LaunchPool } from "../scheduling/launch-options.js";
 import { groupBy } from "../scheduling/memo.js";
+import type { Shape } from "../scheduling/shapes.js";
 import type { Candidate } from "./candidates.js";
 import type { Cover, Menus } from "./menu.js";
 import type { Scene } from "./scene.js";
@@ -53,10 +54,12 @@ export function weightIn(outlook: Outlook, requests: Amounts): number {
 
 /** Karpenter launches from the first pool that admits a pod, whatever it costs. */
 function prefersAnotherPool({ pools }: Scene, pool: LaunchPool, members: Candidate[]): boolean {
-  const earlier = pools.slice(0, pools.indexOf(pool)).flatMap(({ options }) => options);
+  const earlier = pools.slice(0, pools.indexOf(pool));
   if (earlier.length === 0) return false;
-  const sets = new Set(members.flatMap(({ movers }) => movers.map(({ shape }) => shape.demands.at(-1)!.sites)));
-  return [...sets].some((sites) => earlier.some(({ site }) => has(sites, site)));
+  const shapes = new Set<Shape>();
+  for (const { movers } of members) for (const { shape } of movers) shapes.add(shape);
+  const sets = new Set([...shapes].map(({ demands }) => demands.at(-1)!.sites));
+  return [...sets].some((sites) => earlier.some(({ options }) => options.some(({ site }) => has(sites, site))));
 }
 
 function outlookOf(scene: Scene, menus: Menus, members: Candidate[], open: Set<Candidate>): Outlook {

@@ -53,7 +53,7 @@ function relaxations(demands: Demand[], { sites }: Surroundings): Demands[] {
     .filter((demand) => demand.preference)
     .sort(({ preference: a }, { preference: b }) => a!.rank - b!.rank || b!.weight - a!.weight);
   const required = demands.filter((demand) => !demand.preference);
-  return Array.from({ length: preferences.length + 1 }, (_, givenUp) => {
+  return [...preferences, undefined].map((_, givenUp) => {
     const left = [...preferences.slice(givenUp), ...required];
     const applying = left.filter((demand) => !demand.oneOf || left.find((d) => d.oneOf === demand.oneOf) === demand);
     const filters = applying.filter(isFilter);

@@ -1,3 +1,5 @@
+import { has, nextMember } from "./bitset.js";
+import type { Rule } from "./constraint.js";
 import type { Demands } from "./demands.js";
 import { type Host, largestFirst, type Tenant } from "./host.js";
 import type { LaunchPool } from "./launch-options.js";
@@ -74,21 +76,33 @@ export function drain(model: Model, leaving: Host[], pools: LaunchPool[], choose
   return stranded ? { stranded } : { landings };
 }
 
-/**
- * A pod could not have come close to being stranded where there is still a place for one more like it. That does not
- * follow under a rule across zones, which confines each pod to a zone that depends on where its siblings went.
- */
-function leavesRoomToSpare(model: Model, landings: Landing[]): boolean {
-  return [...new Map(landings.map((landing) => [landing.demands, landing.tenant]))].every(([demands, tenant]) => {
-    if (demands.rules.some((rule) => rule.topologyKey)) return false;
-    prepare(demands, "scheduler");
-    return model.findHost(tenant, demands, "first");
-  });
+/** Other ties send other pods to a host, so one spare place may be gone when a pod's turn comes. This many will not. */
+const SPARE_PLACES = 4;
+
+/** A rule across zones confines a pod to a zone that depends on where its siblings went, so each zone needs them. */
+function hasSparePlaces(model: Model, tenant: Tenant, demands: Demands): boolean {
+  const { sites, hosts } = model;
+  const suffice = (rules: Rule[]): boolean =>
+    model.hostsFor(tenant, { ...demands, rules }, SPARE_PLACES).length === SPARE_PLACES;
+  const ofHost = demands.rules.filter(({ topologyKey }) => !topologyKey);
+  const sufficeInEachDomain = (key: string): boolean =>
+    sites.column(key).values.every((name, at) => {
+      const domain = sites.inDomain(key, at);
+      const isInUse = hosts[nextMember(sites.common([domain, demands.sites]), 0)]?.machine;
+      return !isInUse || suffice([{ name, admits: ({ site }) => has(domain, site) }, ...ofHost]);
+    });
+  prepare(demands, "scheduler");
+  return suffice(demands.rules) && demands.rules.every(({ topologyKey: key }) => !key || sufficeInEachDomain(key));
 }
 
-/** Each draw breaks the scheduler's ties another way. Together they place about this many pods. */
-const PODS_DRAWN = 200;
-const MAX_DRAWS = 8;
+function leavesRoomToSpare(model: Model, landings: Landing[]): boolean {
+  const samples = new Map(landings.map(({ demands, tenant }) => [demands, tenant]));
+  return [...samples].every(([demands, tenant]) => hasSparePlaces(model, tenant, demands));
+}
+
+/** Each draw breaks the scheduler's ties another way. Together they score about this many pairs of a pod and a host. */
+const PAIRS_SCORED = 20_000;
+const MAX_DRAWS = 32;
 
 /**
  * The drain in which each pod goes to the emptiest node. That is only the largest part of the scheduler's score, so a
@@ -100,7 +114,11 @@ export function drainWithoutLuck(model: Model, leaving: Host[], pools: LaunchPoo
   if ("stranded" in planned || leavesRoomToSpare(model, planned.landings)) return planned;
 
   model.rollback(checkpoint);
-  for (let draw = Math.min(MAX_DRAWS, Math.ceil(PODS_DRAWN / planned.landings.length)); draw > 0; draw--) {
+  for (
+    let draw = Math.min(MAX_DRAWS, Math.ceil(PAIRS_SCORED / planned.landings.length / model.hosts.length));
+    draw > 0;
+    draw--
+  ) {
     const scored = model.trial(() => drain(model, leaving, pools, bestScored(seededRandom(draw))));
     if ("stranded" in scored) return { ...scored, byScore: true };
   }

@@ -170,11 +170,19 @@ export class Model {
     return host;
   }
 
-  /**
-   * The host that takes the pod. One that is not initialized is chosen only where no other will do.
-   * Given a list in place of a choice, it chooses none and adds to the list all that would take the pod.
-   */
-  findHost(tenant: Tenant, demands: Demands, choice: Choice | Host[]): Host | undefined {
+  /** The host that takes the pod. One that is not initialized is chosen only where no other will do. */
+  findHost(tenant: Tenant, demands: Demands, choice: Choice): Host | undefined {
+    return this.scan(tenant, demands, choice, 0);
+  }
+
+  /** The hosts that would take the pod, or the first `most` of them. */
+  hostsFor(tenant: Tenant, demands: Demands, most = Infinity): Host[] {
+    const hosts: Host[] = [];
+    this.scan(tenant, demands, hosts, most);
+    return hosts;
+  }
+
+  private scan(tenant: Tenant, demands: Demands, choice: Choice | Host[], most: number): Host | undefined {
     const { requests } = tenant.shape;
     const { hosts, free, width, machineCount } = this;
     const { rules } = demands;
@@ -203,7 +211,7 @@ export class Model {
       for (const rule of rules) if (!rule.admits(host)) continue search;
       if (choice === "first") return host;
       if (choice === "emptiest") [best, bestScore] = [host, score];
-      else choice.push(host);
+      else if (choice.push(host) === most) return undefined;
     }
   }
 

@@ -49,8 +49,7 @@ function spreadScores(model: Model, { pod, shape }: Tenant, hosts: Host[]): numb
 /** Breaks ties at random, as the scheduler does. */
 export function bestScored(random: Random): Chooser {
   return (model, tenant, demands) => {
-    const hosts: Host[] = [];
-    model.findHost(tenant, demands, hosts);
+    const hosts = model.hostsFor(tenant, demands);
     const ready = hosts.filter(({ initialized }) => initialized);
     if (ready.length <= 1) return ready[0] ?? hosts[0];
     const spread = spreadScores(model, tenant, ready);

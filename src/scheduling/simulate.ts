@@ -66,7 +66,9 @@ function place(model: Model, pools: LaunchPool[], drafts: Draft[], tenant: Tenan
 }
 
 export function moversOf(hosts: Host[]): Tenant[] {
-  return hosts.flatMap((host) => host.pods.filter((tenant) => tenant.reschedulable));
+  const movers: Tenant[] = [];
+  for (const { pods } of hosts) for (const tenant of pods) if (tenant.reschedulable) movers.push(tenant);
+  return movers;
 }
 
 /** Tries the items again while some succeed, and returns those that never did. */

@@ -15,9 +15,15 @@ export function tolerates(spec: PodSpec, taint: Taint): boolean {
 const isSoft = (taint: Taint): boolean => taint.effect === "PreferNoSchedule";
 
 export function toleratedSites(sites: Sites, spec: PodSpec, kind: "hard" | "soft"): Bitset {
-  return sites.where(`${kind} taints ${JSON.stringify(spec.tolerations)}`, (site) =>
-    site.taints.every((taint) => isSoft(taint) !== (kind === "soft") || tolerates(spec, taint)),
-  );
+  // The thousands of launch options of a pool are adjacent, and share one list of taints.
+  let last: readonly Taint[] | undefined;
+  let passes = false;
+  return sites.where(`${kind} taints ${JSON.stringify(spec.tolerations)}`, ({ taints }) => {
+    if (taints !== last)
+      passes = taints.every((taint) => isSoft(taint) !== (kind === "soft") || tolerates(spec, taint));
+    last = taints;
+    return passes;
+  });
 }
 
 /** Like Karpenter, this gives way on `PreferNoSchedule` last, and only if some pool has such a taint. */
