@@ -52,8 +52,9 @@ export class Transport {
       timeout: silenceMs,
     });
 
-    let response: IncomingMessage | undefined;
-    const fail = (error: Error): void => void (response ?? request).destroy(error);
+    let reading: IncomingMessage | undefined;
+    request.once("response", (response) => (reading = response));
+    const fail = (error: Error): void => void (reading ?? request).destroy(error);
     const abort = (): void => fail(signal!.reason as Error);
     signal?.addEventListener("abort", abort);
     request.on("close", () => signal?.removeEventListener("abort", abort));
@@ -61,7 +62,7 @@ export class Transport {
     // Once there is a response, the same error reaches its reader.
     request.on("error", () => undefined);
     request.end(body);
-    [response] = (await once(request, "response")) as [IncomingMessage];
+    const [response] = (await once(request, "response")) as [IncomingMessage];
     return response;
   }
 

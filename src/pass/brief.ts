@@ -38,7 +38,7 @@ export function blobsOf({ brief, parts, catalogue }: Dossier): Blob[] {
 export async function readDossier(blobs: BlobReader, briefId: string): Promise<Dossier> {
   const brief = (await blobs.read([briefId]))[0]!;
   const { version, parts, catalogue } = unpackBlob<Brief>(brief);
-  if (version !== BRIEF_FORMAT) throw new Error(`not a pass of format version ${BRIEF_FORMAT}`);
+  if (version !== BRIEF_FORMAT) throw new Error(`not a pass of format version ${String(BRIEF_FORMAT)}`);
   const read = await blobs.read(catalogue ? [...parts, catalogue] : parts);
   return { brief, parts: read.slice(0, parts.length), catalogue: read[parts.length] };
 }

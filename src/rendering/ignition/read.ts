@@ -9,7 +9,7 @@ const ZERO = { string: "", integer: 0, boolean: false };
  * dropped, and a wrong type is a fault. It descends only as far as the shape does, however deep the input is.
  */
 export function readShape<S extends ObjectShape>(shape: S, raw: unknown, version: Version, at: Place): ValueOf<S> {
-  return (read(shape, raw, version, at) ?? {}) as ValueOf<S>;
+  return read(shape, raw, version, at) ?? {};
 }
 
 function read(shape: Shape, raw: unknown, version: Version, at: Place, earlier?: unknown): unknown {
