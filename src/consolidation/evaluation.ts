@@ -30,11 +30,16 @@ export interface Judgement {
 export interface Search {
   partition: string;
   proposals: Proposal[];
-  /** Dollars an hour. Of the searches of the same nodes, the round takes the one that saves most. */
+  /** Dollars an hour. */
   savings: number;
+  /** Where it looked ahead: its savings and those of later rounds, less their evictions. */
+  worth?: number;
   finished: boolean;
   /** Where it did not finish: give this to the next search of the partition, which then starts further on. */
   resume?: number;
 }
+
+/** Ranks the searches of the same nodes. */
+export const meritOf = ({ worth, savings }: Search): number => worth ?? savings;
 
 export type ShouldStop = () => boolean;

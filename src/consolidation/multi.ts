@@ -1,6 +1,7 @@
 import { groupBy } from "../scheduling/memo.js";
 import type { Candidate } from "./candidates.js";
 import { addDeletions } from "./deletions.js";
+import { bestInTheEnd, type PlanRound } from "./foresight.js";
 import { canRegroup, regroup } from "./regroup.js";
 import { deleteOnly, shopperFor } from "./renewals.js";
 import { addMerges, type MergeSearch } from "./merges.js";
@@ -34,8 +35,18 @@ export function partitionsOf(candidates: Candidate[]): Map<string, Partition> {
   return new Map(partitions.flat().map((partition) => [`${partition.territory}#${partition.attempt + 1}`, partition]));
 }
 
-/** Adds to the docket what it finds. `offset` is where among the candidates an earlier search left off. */
-export function searchPartition(search: MergeSearch, { candidates }: Partition, offset: number): void {
+export const isFirstAttempt = (partition: string): boolean => partition.endsWith("#1");
+
+/**
+ * Adds to the docket what it finds. `offset` is where among the candidates an earlier search left off.
+ * Where it looked ahead, it gives what the outcome is worth in the end.
+ */
+export function searchPartition(
+  search: MergeSearch,
+  { candidates }: Partition,
+  offset: number,
+  planRound?: PlanRound,
+): number | undefined {
   const start = offset % candidates.length;
   const rotated = [...candidates.slice(start), ...candidates.slice(0, start)];
   const { docket, menus, outlooks, shouldStop } = search;
@@ -51,10 +62,12 @@ export function searchPartition(search: MergeSearch, { candidates }: Partition, 
     shouldStop,
   );
   addMerges(search, candidates);
-  if (!regroups) return;
+  if (!regroups) return undefined;
 
   const found = docket.entries.slice(before).map(({ motion }) => motion);
   model.rollback(checkpoint);
-  const better = regroup(search, outlook, candidates, found);
-  docket.addWhatHolds(better ? [better] : found);
+  const outcomes = regroup(search, outlook, candidates, found);
+  const foreseen = planRound && bestInTheEnd(search, outlook, outcomes, planRound);
+  docket.addWhatHolds(foreseen?.motions ?? outcomes[0]!);
+  return foreseen?.worth;
 }

@@ -4,14 +4,14 @@
 import { addAmounts, fits } from "../scheduling/dimensions.js";
 import { memo } from "../scheduling/memo.js";
 import { moversOf } from "../scheduling/simulate.js";
-import { type Candidate, PRICE_EPSILON } from "./candidates.js";
+import { type Candidate, PRICE_EPSILON, roundPrice } from "./candidates.js";
 import { type Motion, savingsOf } from "./docket.js";
 import type { MergeSearch } from "./merges.js";
 import { neighboursAmong } from "./neighbours.js";
 import { type Outlook, SMALL_POOL } from "./outlook.js";
 
 /** Pods that this command spares may only be moved by a later one, so here an eviction counts for less. */
-const EVICTION_DISCOUNT = 0.55;
+export const EVICTION_DISCOUNT = 0.55;
 /** The mean step downhill that is accepted, in evictions. */
 const TEMPERATURE = 2;
 /** The walk replays this many outcomes times the fourth power of the number of nodes, so that tiny pools stay quick. */
@@ -36,13 +36,8 @@ function keyOf({ leaving, options }: Motion): string {
   return [leaving.map(({ host }) => host.id).sort(), options.map(({ site }) => site).sort()].join(" ");
 }
 
-/** The best single motion found that is worth more than `found`, which are several. It changes nothing. */
-export function regroup(
-  search: MergeSearch,
-  outlook: Outlook,
-  candidates: Candidate[],
-  found: Motion[],
-): Motion | undefined {
+/** The best outcomes, best first, among `found` and the single motions that the walk meets. It changes nothing. */
+export function regroup(search: MergeSearch, outlook: Outlook, candidates: Candidate[], found: Motion[]): Motion[][] {
   const { docket, menus, random, shouldStop } = search;
   const { model } = docket.scene;
   const covers = outlook.launching ? menus.of(outlook.launching, model.sites.all).singles : [];
@@ -62,9 +57,7 @@ export function regroup(
       return candidates.reduce((left, candidate) => left - regretOf(candidate), merit);
     });
 
-  const replayed = new Map<string, number>();
-  let best: Motion | undefined;
-  let toBeat = Math.max(0, worthOf(found));
+  const replayed = new Map([["", { motions: found, worth: Math.max(0, worthOf(found)) }]]);
   let current: Motion = found[0] ?? { leaving: [], options: [] };
   let worth = found[0] ? worthOf([current]) : 0;
   const replays = Math.min(EFFORT * candidates.length ** 4, MAX_PODS_REPLAYED / podsOn(candidates));
@@ -73,10 +66,11 @@ export function regroup(
     const least = worth + TEMPERATURE * outlook.evictionPrice * Math.log(random());
     if (!next || meritOf(outlook, next) < least) continue;
     if (shouldStop()) break;
-    const nextWorth = memo(replayed, keyOf(next), () => worthOf([next]));
-    if (nextWorth < least) continue;
-    [current, worth] = [next, nextWorth];
-    if (worth > toBeat + PRICE_EPSILON) [best, toBeat] = [next, worth];
+    const nextWorth = memo(replayed, keyOf(next), () => ({ motions: [next], worth: worthOf([next]) })).worth;
+    if (nextWorth >= least) [current, worth] = [next, nextWorth];
   }
-  return best;
+  return [...replayed.values()]
+    .filter(({ motions, worth }) => motions === found || worth > PRICE_EPSILON)
+    .sort((a, b) => roundPrice(b.worth - a.worth))
+    .map(({ motions }) => motions);
 }

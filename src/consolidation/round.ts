@@ -5,9 +5,10 @@ import { type Candidate, roundPrice } from "./candidates.js";
 import type { Command } from "./command.js";
 import { type Conclusion, conclude, proposalOf } from "./conclusion.js";
 import { Docket, savingsOf } from "./docket.js";
-import type { Judgement, Proposal, Search, ShouldStop, Survey } from "./evaluation.js";
+import { type Judgement, meritOf, type Proposal, type Search, type ShouldStop, type Survey } from "./evaluation.js";
+import { canForesee } from "./foresight.js";
 import { Menus } from "./menu.js";
-import { type Partition, partitionsOf, searchPartition } from "./multi.js";
+import { isFirstAttempt, type Partition, partitionsOf, searchPartition } from "./multi.js";
 import { notesOn } from "./notes.js";
 import type { NodeVerdict, Plan, PlanInput, Skip } from "./plan.js";
 import { seededRandom } from "../scheduling/random.js";
@@ -108,7 +109,7 @@ export class Round {
   }
 
   /** Multi-node consolidation of one partition. Stopped early, it gives the best so far. */
-  search(name: string, shouldStop: ShouldStop, resume = 0): Search {
+  search(name: string, shouldStop: ShouldStop, resume = 0, looksAhead = true): Search {
     const { docket, menus, outlooks } = this;
     const partition = this.partitions.get(name);
     if (!partition) return { partition: name, proposals: [], savings: 0, finished: true };
@@ -116,13 +117,24 @@ export class Round {
     // The first step is always taken, so that successive searches get on however short their time.
     const isOver = (): boolean => (stopped ||= steps++ > 0 && shouldStop());
     const random = seededRandom(partition.attempt + resume * 1000);
-    const motions = this.afterEmptyNodes(() => {
+    const planRound = looksAhead && canForesee(this.scene) ? commandsInHaste : undefined;
+    const { motions, worth } = this.afterEmptyNodes(() => {
       const before = docket.entries.length;
-      searchPartition({ docket, menus, outlooks, random, shouldStop: isOver }, partition, resume);
-      return docket.entries.slice(before).map(({ motion }) => motion);
+      const worth = searchPartition(
+        { docket, menus, outlooks, random, shouldStop: isOver },
+        partition,
+        resume,
+        planRound,
+      );
+      return { motions: docket.entries.slice(before).map(({ motion }) => motion), worth };
     });
     const savings = roundPrice(motions.reduce((sum, motion) => sum + savingsOf(motion), 0));
-    const found = { partition: name, proposals: motions.map(proposalOf), savings };
+    const found = {
+      partition: name,
+      proposals: motions.map(proposalOf),
+      savings,
+      ...(worth !== undefined && { worth }),
+    };
     return stopped ? { ...found, finished: false, resume: resume + steps - 1 } : { ...found, finished: true };
   }
 
@@ -153,7 +165,7 @@ export class Round {
     const rivals = groupBy(searches, ({ partition }) => this.partitions.get(partition)?.territory);
     const rankOf = ({ partition }: Search): number => [...this.partitions.keys()].indexOf(partition);
     const winners = [...rivals.values()]
-      .map((attempts) => attempts.toSorted((a, b) => b.savings - a.savings || rankOf(a) - rankOf(b))[0]!)
+      .map((attempts) => attempts.toSorted((a, b) => meritOf(b) - meritOf(a) || rankOf(a) - rankOf(b))[0]!)
       .sort((a, b) => rankOf(a) - rankOf(b));
     const singles = judgements.flatMap(({ proposals }) => proposals);
     return this.afterEmptyNodes(() => conclude(this.docket, this.open, winners, singles));
@@ -181,4 +193,13 @@ export class Round {
     }
     return { verdicts, unreached: [] };
   }
+}
+
+/** One search of each territory, for looking ahead. */
+function commandsInHaste(input: PlanInput, earlier: Command[]): Command[] {
+  const round = new Round(input, earlier);
+  const { candidates, partitions } = round.survey();
+  const never = (): boolean => false;
+  const searches = partitions.filter(isFirstAttempt).map((partition) => round.search(partition, never, 0, false));
+  return round.conclude([round.judge(candidates, never)], searches).commands;
 }

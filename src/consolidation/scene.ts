@@ -43,7 +43,7 @@ export class Scene {
   /** `earlier` are the commands of the rounds that led to this input. */
   constructor(
     readonly input: PlanInput,
-    earlier: Command[] = [],
+    readonly earlier: Command[] = [],
   ) {
     const { cluster, catalogue, now, settings, inFlight = [], nodePools } = input;
     const isPlanned = (pool: string | undefined): boolean => !nodePools || nodePools.includes(pool ?? "");

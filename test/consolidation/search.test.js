@@ -1,0 +1,89 @@
+// What the search makes of the choices that the rules leave open.
+import assert from "node:assert/strict";
+import { Round } from "#src/consolidation/round.js";
+import { instanceType, node, nodePool, pod } from "../support/objects.js";
+import { planInput, planOf } from "../support/planning.js";
+
+const many = (count, make) => Array.from({ length: count }, (_, index) => make(index));
+const evictedBy = ({ commands }) => commands.flatMap(({ moves }) => moves.map((move) => move.pod));
+const halfFull = (count, options) =>
+  many(count, (n) =>
+    node(
+      `old-${n}`,
+      many(2, (m) => pod(`app-${n}-${m}`)),
+      options,
+    ),
+  );
+
+describe("the search", () => {
+  it("keeps the nodes that are good value, and evicts none of their pods", () => {
+    const types = [instanceType("medium", 4, 0.2), instanceType("dear", 4, 0.3)];
+    const good = many(3, (n) =>
+      node(
+        `good-${n}`,
+        many(2, (m) => pod(`settled-${n}-${m}`)),
+      ),
+    );
+    const plan = planOf([nodePool(), good, halfFull(3, { type: "dear", cpus: 4 })], { types, untilStable: true });
+    assert.equal(plan.cost.after, 0.6);
+    assert.deepEqual(
+      evictedBy(plan).filter((name) => name.includes("settled")),
+      [],
+    );
+  });
+
+  it("buys the type that a pool will end on before it packs the doomed nodes", () => {
+    const types = [instanceType("medium", 4, 0.2), instanceType("bargain", 8, 0.2)];
+    const plan = planOf([nodePool("default", { budgets: [{ nodes: "4" }] }), halfFull(40)], {
+      types,
+    });
+    assert.equal(plan.commands[0].replacements[0]?.instanceType, "bargain");
+  });
+
+  it("splits a node only for a saving that is worth its evictions", () => {
+    const splits = (price) => {
+      const types = [instanceType("large", 8, 0.4), instanceType("medium", 4, price)];
+      const full = node(
+        "full",
+        many(8, (n) => pod(`app-${n}`)),
+        { type: "large" },
+      );
+      return planOf([nodePool(), full], { types }).commands.length;
+    };
+    assert.deepEqual([splits(0.199), splits(0.15)], [0, 1]);
+  });
+
+  it("looks ahead in a small cluster whose budget does not bind, and only there", () => {
+    const worthWith = (nodes) => {
+      const round = new Round(planInput([nodePool("default", { budgets: [{ nodes }] }), halfFull(12)]));
+      return round.search(round.survey().partitions[0], () => false).worth;
+    };
+    assert.ok(worthWith("100%") > 1);
+    assert.equal(worthWith("2"), undefined);
+  });
+});
+
+describe("a tight packing", () => {
+  // The first pod is best off on `roomy`, and the second fits only `tiny`, which is also where the first one would go
+  // to keep away from its sibling.
+  const cluster = (owner) => {
+    const web = (name) => pod(name, { cpu: 2, owner, labels: { app: "web" } });
+    const picky = pod("picky", { cpu: 1.5, nodeSelector: { disk: "fast" } });
+    return [
+      nodePool(),
+      node("leaving", [web("web-1"), picky], { labels: { disk: "fast" } }),
+      node("roomy", [web("web-2")], { pool: null, cpus: 16 }),
+      node("tiny", [], { pool: null, cpus: 3, zone: "b", labels: { disk: "fast" } }),
+    ];
+  };
+
+  it("is refused where kube-scheduler's spreading of replicas would strand a pod", () => {
+    const { nodes, commands, rejected } = planOf(cluster("ReplicaSet/web"));
+    assert.deepEqual([nodes[0].verdict === "keep", commands], [false, []]);
+    assert.match(rejected[0].message, /picky finds no place .* kube-scheduler scores highest/);
+  });
+
+  it("is taken where the pods are not spread", () => {
+    assert.deepEqual(planOf(cluster("Job/web")).commands[0].nodes, ["leaving"]);
+  });
+});
