@@ -31,7 +31,10 @@ const layering = Object.entries(mayImport).map(([folder, allowed]) => {
     regex: `^(\\.\\./)+(${forbidden.join("|")})/`,
     message: `src/${folder} may import only: ${allowed.join(", ") || "itself"}.`,
   };
-  return { files: [`src/${folder}/**/*.{ts,tsx}`], rules: { "no-restricted-imports": ["error", { patterns: [pattern] }] } };
+  return {
+    files: [`src/${folder}/**/*.{ts,tsx}`],
+    rules: { "no-restricted-imports": ["error", { patterns: [pattern] }] },
+  };
 });
 
 export default defineConfig(

@@ -89,10 +89,17 @@ describe("pod affinity", () => {
   });
 
   it("is met term by term in a verdict, but in a command only by one pod that matches every term", () => {
-    const terms = [DB, { tier: "gold" }].map((matchLabels) => ({ labelSelector: { matchLabels }, topologyKey: HOSTNAME }));
+    const terms = [DB, { tier: "gold" }].map((matchLabels) => ({
+      labelSelector: { matchLabels },
+      topologyKey: HOSTNAME,
+    }));
     const affinity = { podAffinity: { requiredDuringSchedulingIgnoredDuringExecution: terms } };
     const beside = (...partners) => {
-      const { nodes, commands } = planOf([nodePool(), node("a", [pod("web", { affinity })]), node("b", partners, { pool: null })]);
+      const { nodes, commands } = planOf([
+        nodePool(),
+        node("a", [pod("web", { affinity })]),
+        node("b", partners, { pool: null }),
+      ]);
       return [nodes[0].verdict, commands.length];
     };
     assert.deepEqual(beside(db(), pod("gold", { labels: { tier: "gold" } })), ["delete", 0]);
