@@ -1,8 +1,8 @@
 import type { PoolName } from "../src/config/schema.js";
 import type { Pool } from "./replica.js";
 
-/** A replica loads only the pools that it runs, each as `name: () => import("./name.js")`. */
-export const POOLS: Partial<Record<PoolName, () => Promise<Pool>>> = {
+/** A replica loads only the pools that it runs. */
+export const POOLS: Record<PoolName, () => Promise<Pool>> = {
   watcher: () => import("./watcher.js"),
   marking: () => import("./marking.js"),
   rendering: () => import("./rendering.js"),

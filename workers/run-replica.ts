@@ -68,7 +68,7 @@ export async function runReplica(settings: Settings, stopping: AbortSignal): Pro
       readiness,
     };
     http.attach({ store, kube, queues: actors.queues });
-    for (const name of settings.pools) await (await POOLS[name]?.())?.start(replica);
+    for (const name of settings.pools) await (await POOLS[name]()).start(replica);
     await actors.start();
     readiness(() => replica.actors.fault);
     stage = undefined;

@@ -13,7 +13,7 @@ export interface Run {
   log: Logger;
 }
 
-export class TimeoutError extends Error {
+class TimeoutError extends Error {
   override readonly name = "TimeoutError";
 }
 
@@ -28,7 +28,7 @@ const ABORT_GRACE_MS = 1000;
 /** One stall is a dead replica. More suggest that the job itself is what kills them. */
 const SUSPECT_AFTER_STALLS = 3;
 
-export interface ConsumerOptions {
+interface ConsumerOptions {
   queue: string;
   connection: RedisClient;
   prefix: string;

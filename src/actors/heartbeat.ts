@@ -3,7 +3,7 @@ import { differingSettings, isOutvoted, readRoster, type ReplicaRecord, ROSTER_F
 import { repliesOf, type Store } from "./store.js";
 import { pause, settlesWithin } from "./waiting.js";
 
-export interface HeartbeatOptions {
+interface HeartbeatOptions {
   store: Store;
   log: Logger;
   id: string;

@@ -17,7 +17,7 @@ const WIND_DOWN_MS = 2000;
 /** Starts when the lease is won, and must stop when the signal fires. If it throws, the lease is given up. */
 export type LeaseTask = (signal: AbortSignal) => Promise<void>;
 
-export interface LeaseOptions {
+interface LeaseOptions {
   name: string;
   holder: string;
   durationMs: number;

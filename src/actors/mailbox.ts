@@ -15,7 +15,7 @@ export interface Delivery {
   coolDownMs?: number;
 }
 
-export interface MailboxLimits {
+interface MailboxLimits {
   concurrency: number;
   timeoutMs: number;
   /** The field under which `run.log` names the key. */

@@ -15,9 +15,13 @@ const LASTING_FAULTS: [RegExp, string][] = [
   [/cluster support disabled/, "leave redisCluster off for this server"],
 ];
 
+export function infoFields(info: string): (name: string) => string | undefined {
+  return (name) => new RegExp(`^${name}:(\\S+)`, "m").exec(info)?.[1];
+}
+
 /** Why a server with this INFO cannot hold our queues, if it cannot. INFO serves where CONFIG is forbidden. */
 export function faultInInfo(info: string, { cluster = false } = {}): string | undefined {
-  const field = (name: string): string | undefined => new RegExp(`^${name}:(\\S+)`, "m").exec(info)?.[1];
+  const field = infoFields(info);
   const version = field("redis_version");
   const policy = field("maxmemory_policy");
   const mode = field("redis_mode") ?? field("server_mode");
@@ -44,7 +48,7 @@ export function unfitnessOf(error: Error & { lastNodeError?: Error }, target: Re
   return remedy === undefined ? undefined : unfit(target, `${message}; ${remedy}`);
 }
 
-export interface ConnectOptions {
+interface ConnectOptions {
   /** Ends the wait for a Redis that is not there yet. */
   signal: AbortSignal;
   onError?: (error: Error) => void;

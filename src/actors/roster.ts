@@ -23,7 +23,7 @@ export type ReplicaRecord = v.InferOutput<typeof ReplicaRecordSchema>;
 
 export const rosterKey = (store: Store): string => store.key(`replicas/${ROSTER_FORMAT}`);
 
-export interface Roster {
+interface Roster {
   /** In order of id. */
   live: ReplicaRecord[];
   /** Ids whose records have expired or cannot be read. */
@@ -49,6 +49,10 @@ export async function readRoster(store: Store): Promise<Roster> {
 
 export async function liveReplicas(store: Store): Promise<ReplicaRecord[]> {
   return (await readRoster(store)).live;
+}
+
+export function countServing(replicas: ReplicaRecord[], pool: string): number {
+  return replicas.filter(({ working, pools }) => working && pools.includes(pool)).length;
 }
 
 /**

@@ -1,12 +1,13 @@
-import { type Command, Option } from "commander";
+import type { Command } from "commander";
 import { SETTING_KEYS } from "../config/schema.js";
+import { tableOrJsonOption } from "./option-forms.js";
 import { addSettingOptions, loadSettingsOf } from "./setting-options.js";
 
 export function registerConfig(program: Command): void {
   const command = program
     .command("config")
     .description("print the settings that `run` would use and where each comes from, with secrets masked")
-    .addOption(new Option("-o, --output <format>", "output format").choices(["table", "json"]).default("table"));
+    .addOption(tableOrJsonOption());
 
   addSettingOptions(command).action(async ({ output }: { output: string }) => {
     const { shown, origins } = await loadSettingsOf(command);

@@ -1,5 +1,6 @@
-import { type Command, Option } from "commander";
+import type { Command } from "commander";
 import type { Finding } from "./doctor/finding.js";
+import { tableOrJsonOption } from "./option-forms.js";
 import { addSettingOptions, settingsOf } from "./setting-options.js";
 import { type Line, styled, writeLines } from "./terminal.js";
 
@@ -15,7 +16,7 @@ export function registerDoctor(program: Command): void {
   const command = program
     .command("doctor")
     .description("check all that `run` depends on, given the same settings, and say how to mend it; writes nothing")
-    .addOption(new Option("-o, --output <format>", "output format").choices(["table", "json"]).default("table"));
+    .addOption(tableOrJsonOption());
 
   addSettingOptions(command).action(async ({ output }: { output: string }) => {
     const settings = await settingsOf(command);

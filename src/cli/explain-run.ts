@@ -6,7 +6,7 @@ import { explanationTable } from "./explain-table.js";
 import { readPlanInput } from "./plan-input.js";
 import type { PlanningOptions } from "./plan-options.js";
 import { withProgress } from "./progress.js";
-import { writeLines } from "./terminal.js";
+import { writeLines, writeRemarks } from "./terminal.js";
 
 export interface ExplainOptions extends PlanningOptions {
   output: "table" | "json";
@@ -33,9 +33,6 @@ export async function runExplain(
 
   if (options.output === "table")
     return writeLines(process.stdout, explanationTable(explanation, [...warnings, ...notes]));
-  writeLines(
-    process.stderr,
-    warnings.map((warning) => `drover: ${warning}`),
-  );
+  writeRemarks(warnings);
   console.log(JSON.stringify({ ...explanation, notes: [...warnings, ...notes] }, null, 2));
 }

@@ -1,5 +1,6 @@
-import { type Command, Option } from "commander";
+import type { Command } from "commander";
 import type { ExplainOptions } from "./explain-run.js";
+import { tableOrJsonOption } from "./option-forms.js";
 import { addPlanningOptions, FILES_HELP } from "./plan-options.js";
 import { settingsOf } from "./setting-options.js";
 
@@ -9,7 +10,7 @@ export function registerExplain(program: Command): void {
     .description("tell why one node stays or goes, and what would free it; writes nothing")
     .argument("<node>", "the name of a Node or of its NodeClaim")
     .argument("[files...]", FILES_HELP)
-    .addOption(new Option("-o, --output <format>", "output format").choices(["table", "json"]).default("table"));
+    .addOption(tableOrJsonOption());
 
   addPlanningOptions(command).action(async (node: string, files: string[], options: ExplainOptions) => {
     const [{ runExplain }, settings] = await Promise.all([import("./explain-run.js"), settingsOf(command)]);

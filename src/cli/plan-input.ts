@@ -8,7 +8,7 @@ import { applyWhatIfs, checkPoolName, parseWhatIfs } from "./plan-what-if.js";
 import type { ShowProgress } from "./progress.js";
 import { readSituation } from "./situation.js";
 
-export interface PreparedInput {
+interface PreparedInput {
   input: PlanInput;
   /** What makes the answer doubtful, such as a dump without pods. */
   warnings: string[];

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { KUBERNETES_KEYS, PLANNER_KEYS } from "../config/schema.js";
+import { repeated } from "./option-forms.js";
 import { addSettingOptions } from "./setting-options.js";
 
 export const FILES_HELP = "files, directories or - for standard input; with none, the cluster";
@@ -11,8 +12,6 @@ export interface PlanningOptions {
   policy?: string[];
   consolidateAfter?: string[];
 }
-
-const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 /** The options that `plan` and `explain` share. */
 export function addPlanningOptions(command: Command): Command {

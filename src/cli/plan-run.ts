@@ -3,7 +3,7 @@ import { plan } from "../consolidation/planner.js";
 import { readPlanInput } from "./plan-input.js";
 import type { PlanningOptions } from "./plan-options.js";
 import { withProgress } from "./progress.js";
-import { writeLines } from "./terminal.js";
+import { writeLines, writeRemarks } from "./terminal.js";
 
 export interface PlanOptions extends PlanningOptions {
   output: "table" | "json" | "html";
@@ -31,10 +31,7 @@ export async function runPlan(files: string[], options: PlanOptions, settings: S
     return console.log(await savedPage(input, result));
   }
   if (options.output === "json") {
-    writeLines(
-      process.stderr,
-      warnings.map((warning) => `drover: ${warning}`),
-    );
+    writeRemarks(warnings);
     return console.log(JSON.stringify(result, null, 2));
   }
   const { planTable } = await import("./plan-table.js");

@@ -16,7 +16,7 @@ const HEADINGS: Record<string, string> = {
   Outranked: "It could go alone as things are now, but other commands use its room, the room it needs, or the budget",
 };
 
-export interface TableOptions {
+interface TableOptions {
   now: Date;
   priceSource?: string;
   untilStable?: boolean;

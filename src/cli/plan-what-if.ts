@@ -7,7 +7,7 @@ import type { PlanningOptions } from "./plan-options.js";
 
 type Disruption = NonNullable<NodePool["spec"]["disruption"]>;
 
-export interface WhatIf {
+interface WhatIf {
   flag: string;
   /** Every pool, where undefined. */
   pool?: string;

@@ -1,4 +1,5 @@
 import { Option } from "commander";
+import { commandLine } from "./command-line.js";
 
 export type PatchFormat = "kubectl" | "json";
 
@@ -7,8 +8,6 @@ export const patchFormatOption = (): Option =>
     .choices(["kubectl", "json"])
     .default("kubectl");
 
-const shellWord = (word: string): string => (/^[\w./:=@-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
-
 /** It names the cluster as drover's own command line did, so that it cannot reach another by default. */
 export function kubectlPatch(
   pool: string,
@@ -16,6 +15,14 @@ export function kubectlPatch(
   { kubeconfig, context }: { kubeconfig?: string; context?: string },
 ): string {
   const cluster = [...(kubeconfig ? ["--kubeconfig", kubeconfig] : []), ...(context ? ["--context", context] : [])];
-  const words = ["kubectl", ...cluster, "patch", "nodepool", pool, "--type=merge", "--patch", JSON.stringify(patch)];
-  return words.map(shellWord).join(" ");
+  return commandLine(
+    "kubectl",
+    ...cluster,
+    "patch",
+    "nodepool",
+    pool,
+    "--type=merge",
+    "--patch",
+    JSON.stringify(patch),
+  );
 }

@@ -2,6 +2,7 @@ import { InputError } from "../cluster/input-error.js";
 import { kubeOptionsOf } from "../config/kube-options.js";
 import type { Settings } from "../config/schema.js";
 import { readManifests } from "../kube/manifests.js";
+import { nameOfFile } from "../kube/text-file.js";
 import { describeFaults, type Fault } from "../rendering/fault.js";
 import { writeGoYaml } from "../rendering/go-yaml.js";
 import { overlay, toRenderInput, type RenderInput, type SourcedObject } from "../rendering/input.js";
@@ -68,10 +69,7 @@ async function readLive(settings: Settings): Promise<SourcedObject[]> {
 const namesOfPools = ({ pools }: RenderInput): string[] => pools.map(({ metadata }) => metadata.name);
 
 function requirePool(names: string[], files: string[], { pool, overlay }: RenderOptions): void {
-  const where = [
-    ...files.map((file) => (file === "-" ? "standard input" : file)),
-    ...(overlay || files.length === 0 ? ["the cluster"] : []),
-  ].join(", ");
+  const where = [...files.map(nameOfFile), ...(overlay || files.length === 0 ? ["the cluster"] : [])].join(", ");
   const advice = overlay || files.length === 0 ? "" : "; add one, or take the cluster's with --overlay";
   if (names.length === 0) throw new InputError(`no MachineConfigPool in ${where}${advice}`);
   if (pool !== undefined && !names.includes(pool)) {

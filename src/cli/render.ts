@@ -1,5 +1,7 @@
 import { type Command, Option } from "commander";
 import { KUBERNETES_KEYS } from "../config/schema.js";
+import { repeated } from "./option-forms.js";
+import { FILES_HELP } from "./plan-options.js";
 import type { RenderOptions } from "./render-run.js";
 import { addSettingOptions, settingsOf } from "./setting-options.js";
 
@@ -7,7 +9,7 @@ export function registerRender(program: Command): void {
   const command = program
     .command("render")
     .description("render each MachineConfigPool as the Machine Config Operator would; writes nothing")
-    .argument("[files...]", "files, directories or - for standard input; with none, the cluster")
+    .argument("[files...]", FILES_HELP)
     .option("--pool <name>", "only this pool")
     .addOption(
       new Option("-o, --output <format>", "yaml by default; --diff and --blame print text by default").choices([
@@ -20,7 +22,7 @@ export function registerRender(program: Command): void {
     .option("--diff", "show what changes from each pool's current rendered config; exit status 3 if anything does")
     .addOption(
       new Option("--against <path>", "show what changes from what this input renders; may be repeated")
-        .argParser((path, paths?: string[]) => [...(paths ?? []), path])
+        .argParser(repeated)
         .implies({ diff: true }),
     )
     .addOption(

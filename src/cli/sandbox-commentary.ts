@@ -1,6 +1,7 @@
 import { prettyFactory } from "pino-pretty";
 import type { Bill } from "../sandbox/bill.js";
 import type { Addresses } from "../sandbox/directory.js";
+import { commandLine } from "./command-line.js";
 
 const pretty = prettyFactory({ singleLine: true, ignore: "pid,hostname,replica", translateTime: "SYS:HH:MM:ss" });
 
@@ -25,10 +26,6 @@ export function describeBill(bill: Bill, first: Bill, page?: string): string {
     `${machines} ${machines === 1 ? "node" : "nodes"} at $${dollarsPerHour.toFixed(4)}/h`;
   const start = bill === first ? "" : ` (it began with ${words(first)})`;
   return `The cluster has ${words(bill)}${start}${page ? `; see ${page}/` : ""}`;
-}
-
-function commandLine(...words: string[]): string {
-  return words.map((word) => (/^[\w./:=@,+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(" ");
 }
 
 export function describeSandbox({ kubeconfig, redisUrl, httpUrls, kubectl }: Addresses, runArgs: string[]): string {

@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { parseDuration } from "../cluster/duration.js";
 import { LAUNCH_OUTCOMES, type LaunchOutcome } from "../sandbox/launch-outcome.js";
+import { repeated } from "./option-forms.js";
 
 export interface SandboxFlags {
   dir: string;
@@ -24,14 +25,13 @@ function milliseconds(text: string): number {
 }
 
 export function registerSandbox(program: Command): void {
-  const another = (file: string, files: string[] = []): string[] => [...files, file];
   program
     .command("sandbox")
     .description("run Redis, a real control plane and stand-ins for kubelet and cloud on this machine, until Ctrl-C")
     .usage("[options] [-- run-flags...]")
     .argument("[run-flags...]", "flags of `drover run` for each replica, after --")
     .option("--dir <dir>", "where to write sandbox.json, the kubeconfig and the replicas' logs", ".sandbox")
-    .option("--load <file>", "objects to load, with their status and placement; may be repeated", another)
+    .option("--load <file>", "objects to load, with their status and placement; may be repeated", repeated)
     .option("--instance-types <file>", "what the cloud can launch, and at what price")
     .option("--replicas <n>", "how many `drover run` processes to start", count, 0)
     .option("--crds <dir>", "CustomResourceDefinitions to install in place of the sandbox's own")

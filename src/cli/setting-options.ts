@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
 import type { LoadedSettings } from "../config/load.js";
 import { envNameOf, flagOf, SETTING_KEYS, type SettingKey, type Settings, specOf } from "../config/schema.js";
+import { repeated } from "./option-forms.js";
 
 const keysOfCommand = new WeakMap<Command, readonly SettingKey[]>();
 
@@ -8,10 +9,7 @@ const keysOfCommand = new WeakMap<Command, readonly SettingKey[]>();
 export function addSettingOptions(command: Command, keys: readonly SettingKey[] = SETTING_KEYS): Command {
   keysOfCommand.set(command, keys);
   command
-    .option("--config <file>", "JSON file of settings; may be repeated", (file, files?: string[]) => [
-      ...(files ?? []),
-      file,
-    ])
+    .option("--config <file>", "JSON file of settings; may be repeated", repeated)
     .option("--config-env <file>", "file of NAME=value lines");
   for (const key of keys) {
     const spec = specOf(key);

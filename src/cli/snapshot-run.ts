@@ -8,7 +8,7 @@ import { unreadable } from "../kube/text-file.js";
 import { withProgress } from "./progress.js";
 import { readSituation } from "./situation.js";
 import { snapshotText } from "./snapshot-format.js";
-import { writeLines } from "./terminal.js";
+import { writeRemarks } from "./terminal.js";
 
 /** Under its name only once it is whole. */
 async function save(text: Iterable<string>, path: string): Promise<void> {
@@ -32,8 +32,5 @@ export async function runSnapshot(files: string[], to: string | undefined, setti
   const { cluster, catalogue, warnings } = situation;
   const prices = catalogue ? `the prices of ${count(catalogue.types.length, "instance type")}` : "no prices";
   const summary = `saved ${count(cluster.nodes.length, "node")}, ${count(cluster.pods.length, "pod")} and ${prices}`;
-  writeLines(
-    process.stderr,
-    [...warnings, summary].map((line) => `drover: ${line}`),
-  );
+  writeRemarks([...warnings, summary]);
 }

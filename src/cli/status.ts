@@ -1,5 +1,6 @@
-import { type Command, Option } from "commander";
+import type { Command } from "commander";
 import { KUBERNETES_KEYS } from "../config/schema.js";
+import { tableOrJsonOption } from "./option-forms.js";
 import { addSettingOptions, settingsOf } from "./setting-options.js";
 import { writeLines } from "./terminal.js";
 
@@ -21,6 +22,6 @@ export function registerStatus(program: Command): void {
   const command = program
     .command("status")
     .description("list the commands in flight and the offerings that are being avoided; needs no Redis")
-    .addOption(new Option("-o, --output <format>", "output format").choices(["table", "json"]).default("table"));
+    .addOption(tableOrJsonOption());
   addSettingOptions(command, KUBERNETES_KEYS).action(status);
 }

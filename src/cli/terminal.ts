@@ -1,6 +1,6 @@
 import { styleText } from "node:util";
 
-export type Style = "bold" | "dim" | "green" | "yellow";
+type Style = "bold" | "dim" | "green" | "yellow";
 
 /** Control characters and the marks that turn the direction of text round. */
 const UNPRINTABLE = /[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
@@ -23,6 +23,14 @@ export function writeLines(stream: NodeJS.WriteStream, lines: Line[]): void {
     return coloured ? styleText(line.style, printable(line.text), { validateStream: false }) : printable(line.text);
   };
   stream.write(lines.map((line) => `${show(line)}\n`).join(""));
+}
+
+/** On standard error, so that what is on standard output can be piped. */
+export function writeRemarks(remarks: string[]): void {
+  writeLines(
+    process.stderr,
+    remarks.map((remark) => `drover: ${remark}`),
+  );
 }
 
 /** Pads the cells into columns, under a dim heading. `right` lists the columns that hold numbers. */

@@ -12,7 +12,7 @@ export interface Format<Value> {
   mask?(text: string): string;
 }
 
-export const MASK = "********";
+const MASK = "********";
 
 function refuse(expected: string): never {
   throw new Error(`must be ${expected}`);

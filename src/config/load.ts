@@ -4,7 +4,7 @@ import { SETTING_KEYS, type SettingKey, type Settings, specOf } from "./schema.j
 import { fromEnvFile, fromEnvironment, fromFlags, fromJsonFile } from "./sources.js";
 
 /** In rising precedence. */
-export interface SettingSources {
+interface SettingSources {
   files?: string[];
   envFile?: string;
   env?: NodeJS.ProcessEnv;

@@ -14,7 +14,7 @@ export const POOL_NAMES = [
 export type PoolName = (typeof POOL_NAMES)[number];
 
 /** One setting. Its key is its name in a JSON file, and gives its flag: `httpPort` is `--http-port`. */
-export interface SettingSpec<Value = unknown> {
+interface SettingSpec<Value = unknown> {
   doc: string;
   format: formats.Format<Value>;
   /** As a user would write it. A setting without one may be undefined. */

@@ -5,7 +5,7 @@ import { InputError } from "../cluster/input-error.js";
 import { envNameOf, flagOf, SETTING_KEYS, type SettingKey } from "./schema.js";
 
 /** A value that someone gave, as text, and where they gave it. */
-export interface Given {
+interface Given {
   key: SettingKey;
   text: string;
   origin: string;

@@ -1,5 +1,5 @@
 import type { FastifyInstance } from "fastify";
-import { liveReplicas } from "../actors/roster.js";
+import { countServing, liveReplicas } from "../actors/roster.js";
 import type { Store } from "../actors/store.js";
 import { checkCluster } from "../cluster/cluster.js";
 import type { Explanation } from "../consolidation/explanation.js";
@@ -62,7 +62,7 @@ async function readActivity({ store, kube }: PageSources, dryRun: boolean): Prom
     reading(readPoolOutcomes(store)),
     liveReplicas(store),
   ]);
-  const unserved = POOL_NAMES.filter((pool) => !replicas.some(({ working, pools }) => working && pools.includes(pool)));
+  const unserved = POOL_NAMES.filter((pool) => countServing(replicas, pool) === 0);
   return { dryRun, inFlight, machineConfigPools, replicas, unserved };
 }
 

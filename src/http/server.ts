@@ -11,7 +11,7 @@ import { Analyst } from "./analyst.js";
 import { mountBoard } from "./board.js";
 import { addPageRoutes, type PageSources } from "./page-routes.js";
 
-export interface HttpOptions {
+interface HttpOptions {
   settings: Settings;
   log: Logger;
   metrics: Registry;
@@ -20,13 +20,13 @@ export interface HttpOptions {
 }
 
 /** What the routes read, once the replica has reached it. */
-export interface Backend {
+interface Backend {
   store: Store;
   kube: KubeClient;
   queues: Queue[];
 }
 
-export interface HttpServer {
+interface HttpServer {
   url: string;
   attach(backend: Backend): void;
   close(): Promise<void>;

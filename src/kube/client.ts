@@ -7,7 +7,7 @@ import { pathOf, type Ref } from "./kinds.js";
 import type { RateLimit } from "./rate-limit.js";
 import type { Transport } from "./transport.js";
 
-export interface ClientParts {
+interface ClientParts {
   transport: Transport;
   rateLimit: RateLimit;
   /** For one attempt at one request, its body included. */
@@ -16,7 +16,7 @@ export interface ClientParts {
   signal?: AbortSignal;
 }
 
-export interface CallOptions {
+interface CallOptions {
   signal?: AbortSignal;
 }
 
@@ -25,7 +25,7 @@ export interface ListOptions extends CallOptions {
   fieldSelector?: string;
 }
 
-export interface Page<T> {
+interface Page<T> {
   items: T[];
   resourceVersion: string;
 }
@@ -58,7 +58,7 @@ export class KubeClient {
     return this.#parts.transport.server.origin;
   }
 
-  /** The same connections, for calls that all end when the signal fires. */
+  /** The same connections, for calls that end when the signal fires, unless they are given their own. */
   withSignal(signal: AbortSignal): KubeClient {
     return new KubeClient({ ...this.#parts, signal });
   }
@@ -103,12 +103,6 @@ export class KubeClient {
   patch<T>(ref: Ref, body: object, options: CallOptions = {}): Promise<T> {
     const contentType = "application/merge-patch+json";
     return this.#json({ ...options, method: "PATCH", path: pathOf(ref), body, contentType });
-  }
-
-  /** Server-side apply, forced. */
-  apply<T>(ref: Ref, body: object, fieldManager: string, options: CallOptions = {}): Promise<T> {
-    const call = { query: { fieldManager, force: "true" }, contentType: "application/apply-patch+yaml" };
-    return this.#json({ ...options, ...call, method: "PATCH", path: pathOf(ref), body });
   }
 
   /** False where there is no such object. */

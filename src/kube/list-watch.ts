@@ -10,7 +10,7 @@ export interface WatchedObject {
   metadata: { name: string; namespace?: string; uid: string; resourceVersion: string };
 }
 
-export interface WatchHandlers<Kept> {
+interface WatchHandlers<Kept> {
   /** What to keep of an object. A list is trimmed page by page, so that it is never held whole. */
   trim(object: WatchedObject): Kept;
   /** All that exists, in place of everything told before. */
@@ -25,14 +25,14 @@ export interface WatchHandlers<Kept> {
   onResume?(): void;
 }
 
-export interface WatchTimes {
+interface WatchTimes {
   /** The server is asked to end each watch after one to two times this, so a longer silence is a dead connection. */
   renewMs: number;
   absentRetryMs: number;
   maxRetryMs: number;
 }
 
-export interface WatchOptions extends Partial<WatchTimes> {
+interface WatchOptions extends Partial<WatchTimes> {
   fieldSelector?: string;
 }
 

@@ -14,7 +14,7 @@ const GROUPS = new Set([...API_VERSIONS.values()].map(groupOf));
 
 export const DUMP_COMMAND = `kubectl get ${CLUSTER_KINDS.map(({ plural }) => plural).join()} -A -o json`;
 
-export interface ClusterFiles {
+interface ClusterFiles {
   cluster: Cluster;
   /** The file that each NodePool came from. */
   poolSources: Map<string, string>;

@@ -4,7 +4,7 @@ import https from "node:https";
 import type { KubeConfig } from "@kubernetes/client-node";
 import { Credentials } from "./credentials.js";
 
-export interface Outgoing {
+interface Outgoing {
   method: string;
   /** With its query. */
   path: string;

@@ -6,7 +6,7 @@ import type { NodePool } from "../cluster/node-pool.js";
 import { decideMarking } from "./decide.js";
 
 /** What is to be done about a NodeClaim's condition, and when to look again. */
-export interface Amendment {
+interface Amendment {
   write?: "set" | "remove";
   /** Why the NodeClaim is as it should be, or why it is not consolidatable. */
   reason: string;

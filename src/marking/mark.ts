@@ -12,7 +12,7 @@ import { amendmentOf } from "./amendment.js";
 /** Beyond this the run fails, and comes again after a back-off. */
 const MOST_CONFLICTS = 3;
 
-export interface Marker {
+interface Marker {
   kube: KubeClient;
   log: Logger;
   dryRun: boolean;

@@ -17,7 +17,7 @@ const AT_ONCE = 5;
 export type Scope = "all" | "enabled";
 
 /** By what was told about: when, and a digest of the words. */
-export type Told = Record<string, { at: number; words: string }>;
+type Told = Record<string, { at: number; words: string }>;
 
 const noticesKey = (store: Store, scope: Scope): string => store.key(`notices/${NOTICES_FORMAT}/${scope}`);
 const toldKey = (store: Store): string => store.key(`told/${NOTICES_FORMAT}`);

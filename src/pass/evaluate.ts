@@ -1,6 +1,6 @@
 import type { Logger } from "pino";
 import type { FanOut, Outcome, Shard } from "../actors/fan-out.js";
-import { liveReplicas } from "../actors/roster.js";
+import { countServing, liveReplicas } from "../actors/roster.js";
 import type { Store } from "../actors/store.js";
 import type { Threads } from "../actors/threads.js";
 import type { Judgement, Search } from "../consolidation/evaluation.js";
@@ -12,7 +12,7 @@ import type { Notice } from "./notices.js";
 import { answersOf, type Progress, searchable, withJudgements, withSearches } from "./progress.js";
 import { judgeShards, type JudgeTask, runStep, searchShards, type SearchTask } from "./shards.js";
 
-export type Evaluator = "single" | "multi";
+type Evaluator = "single" | "multi";
 
 /** How many live replicas serve each evaluator's queue. */
 export type Staff = Record<Evaluator, number>;
@@ -36,9 +36,8 @@ export interface Evaluation {
 }
 
 export async function readStaff(store: Store): Promise<Staff> {
-  const replicas = (await liveReplicas(store)).filter(({ working }) => working);
-  const serving = (pool: string): number => replicas.filter(({ pools }) => pools.includes(pool)).length;
-  return { single: serving("single-node"), multi: serving("multi-node") };
+  const replicas = await liveReplicas(store);
+  return { single: countServing(replicas, "single-node"), multi: countServing(replicas, "multi-node") };
 }
 
 /** Fans out what is still to do, gathers by each queue's own deadline, and concludes from all that is known by then. */

@@ -18,7 +18,7 @@ import { isExhausted } from "./progress.js";
 const AWAIT_WORKERS_MS = 2000;
 const AWAIT_PRICES_MS = 30_000;
 
-export interface Passing extends Advancing {
+interface Passing extends Advancing {
   kube: KubeClient;
   catalogues: Catalogues;
   pricesRefreshMs: number;

@@ -15,7 +15,7 @@ export interface Steps {
   conclude: { task: { judgements: Judgement[]; searches: Search[] }; answer: { plan: Plan; notices: Notice[] } };
 }
 
-export type Step = { [Name in keyof Steps]: { step: Name } & Steps[Name]["task"] }[keyof Steps];
+type Step = { [Name in keyof Steps]: { step: Name } & Steps[Name]["task"] }[keyof Steps];
 
 /** A thread that had to compile still works this long, or a timeout shorter than compiling would never get anywhere. */
 const LEAST_WORK_MS = 250;

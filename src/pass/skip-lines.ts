@@ -1,6 +1,6 @@
 import type { Plan } from "../consolidation/plan.js";
 
-export interface SkipLine {
+interface SkipLine {
   /** A line is logged when its topic was not among those of the pass before. */
   topic: string;
   level: "info" | "warn";

@@ -4,7 +4,7 @@ import type { Ref } from "../kube/kinds.js";
 import { listWatch, type WatchedObject } from "../kube/list-watch.js";
 
 /** One collection, and what to do with its objects. */
-export interface Subscription<Kept> {
+interface Subscription<Kept> {
   ref: Ref;
   /** Many clusters lack its CRD, and nobody needs telling. */
   optional?: boolean;
@@ -13,7 +13,7 @@ export interface Subscription<Kept> {
   onObject: (key: string, kept: Kept | undefined) => void;
 }
 
-export interface WatchesOptions {
+interface WatchesOptions {
   kube: KubeClient;
   log: Logger;
   signal: AbortSignal;

@@ -1,5 +1,5 @@
 import { Queue } from "bullmq";
-import { connectRedis, RedisUnfitError } from "../../actors/redis-fitness.js";
+import { connectRedis, infoFields, RedisUnfitError } from "../../actors/redis-fitness.js";
 import { describeTarget, type RedisClient, type RedisTarget } from "../../actors/redis.js";
 import { liveReplicas } from "../../actors/roster.js";
 import { Store } from "../../actors/store.js";
@@ -33,8 +33,7 @@ function failureToConnect(error: NodeJS.ErrnoException, address: string): Findin
 }
 
 async function checkServer(redis: RedisClient, address: string): Promise<Finding[]> {
-  const info = await redis.info();
-  const field = (name: string): string | undefined => new RegExp(`^${name}:(\\S+)`, "m").exec(info)?.[1];
+  const field = infoFields(await redis.info());
   const [used, limit] = [Number(field("used_memory")), Number(field("maxmemory"))];
   // Any node of a Cluster may answer INFO.
   if (field("role") === "slave" && !redis.isCluster) {

@@ -1,11 +1,10 @@
-import { differingSettings, type ReplicaRecord } from "../../actors/roster.js";
+import { countServing, differingSettings, type ReplicaRecord } from "../../actors/roster.js";
 import { POOL_NAMES } from "../../config/schema.js";
 import { fail, type Finding, ok, warn } from "./finding.js";
 
 /** Each queue is named after the pool that serves it. */
 export function checkWorkers(replicas: ReplicaRecord[], pausedQueues: string[]): Finding[] {
-  const working = replicas.filter((replica) => replica.working);
-  const unserved = POOL_NAMES.filter((pool) => !working.some(({ pools }) => pools.includes(pool)));
+  const unserved = POOL_NAMES.filter((pool) => countServing(replicas, pool) === 0);
   const findings = [
     unserved.length > 0
       ? fail("workers", `no replica runs ${unserved.join(", ")}`, `start one: drover run --pools ${unserved.join()}`)

@@ -12,7 +12,7 @@ export async function request(path: string, signal: AbortSignal): Promise<Respon
   throw new Error(body.message ?? `HTTP ${reply.status}`);
 }
 
-export interface Polled<Value> {
+interface Polled<Value> {
   /** The last answer, kept through failures. */
   value?: Value;
   error?: string;
