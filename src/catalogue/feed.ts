@@ -3,7 +3,7 @@ import type { KubeClient } from "../kube/client.js";
 import type { Catalogue } from "./catalogue.js";
 import { discoverPrices, type Prices, readPrices } from "./load.js";
 
-/** Spot prices and availability drift, so a replacement is not bought on figures older than this. */
+/** Spot prices and availability drift, so a replacement is not bought on figures that are overdue by this much. */
 const MAX_AGE_MS = 60 * 60_000;
 const RETRY_MS = 30_000;
 

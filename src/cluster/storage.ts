@@ -14,7 +14,6 @@ export const volumeSchema = v.object({
     }),
   ),
 });
-export type PersistentVolume = v.InferOutput<typeof volumeSchema>;
 
 export const volumeClaimSchema = v.object({
   apiVersion: v.literal("v1"),
@@ -22,7 +21,6 @@ export const volumeClaimSchema = v.object({
   metadata: namespacedMetadata,
   spec: maybe(v.object({ volumeName: maybe(text), storageClassName: maybe(text) })),
 });
-export type PersistentVolumeClaim = v.InferOutput<typeof volumeClaimSchema>;
 
 const topologyTerm = v.object({
   matchLabelExpressions: maybe(v.array(v.object({ key: text, values: v.array(text) }))),
@@ -35,7 +33,6 @@ export const storageClassSchema = v.object({
   provisioner: maybe(text),
   allowedTopologies: maybe(v.array(topologyTerm)),
 });
-export type StorageClass = v.InferOutput<typeof storageClassSchema>;
 
 const driver = v.object({ name: text, allocatable: maybe(v.object({ count: maybe(integer) })) });
 
@@ -45,4 +42,3 @@ export const csiNodeSchema = v.object({
   metadata: clusterMetadata,
   spec: maybe(v.object({ drivers: maybe(v.array(driver)) })),
 });
-export type CSINode = v.InferOutput<typeof csiNodeSchema>;

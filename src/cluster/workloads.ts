@@ -10,7 +10,6 @@ export const daemonSetSchema = v.object({
   metadata: namespacedMetadata,
   spec: v.object({ template: v.object({ metadata: maybe(templateMetadata), spec: podSpecSchema }) }),
 });
-export type DaemonSet = v.InferOutput<typeof daemonSetSchema>;
 
 const countOrPercentage = maybe(v.union([integer, text]));
 
@@ -35,4 +34,3 @@ export const namespaceSchema = v.object({
   kind: v.literal("Namespace"),
   metadata: clusterMetadata,
 });
-export type Namespace = v.InferOutput<typeof namespaceSchema>;

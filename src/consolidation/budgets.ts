@@ -23,7 +23,7 @@ function isActive({ schedule, duration }: PoolBudget, now: Date): boolean {
   return schedule === undefined || scheduleIsActive(schedule, parseDuration(duration!)!, now);
 }
 
-export function allowedBy(nodes: string, total: number): number {
+function allowedBy(nodes: string, total: number): number {
   return nodes.endsWith("%") ? Math.ceil((total * parseInt(nodes, 10)) / 100) : Number(nodes);
 }
 

@@ -40,6 +40,10 @@ export function priceOfAll(candidates: readonly Candidate[]): number {
   return candidates.reduce((sum, { price }) => sum + price, 0);
 }
 
+export function countMovers(candidates: readonly Candidate[]): number {
+  return candidates.reduce((sum, { movers }) => sum + movers.length, 0);
+}
+
 export function isSpot({ machine }: Candidate): boolean {
   return machine.labels[CAPACITY_TYPE_LABEL] === "spot";
 }

@@ -1,5 +1,5 @@
 // The first step of a multi-node search: as many plain deletions as hold together.
-import type { Candidate } from "./candidates.js";
+import { type Candidate, countMovers } from "./candidates.js";
 import type { Docket } from "./docket.js";
 import { deleteOnly, type Shopper } from "./renewals.js";
 import type { ShouldStop } from "./evaluation.js";
@@ -43,7 +43,7 @@ export function addDeletions(docket: Docket, candidates: Candidate[], shopper: S
     for (const candidate of candidates.slice(candidates.indexOf(seen[holding]!) + 1)) {
       if (effort < 0 || shouldStop()) break;
       const extended = [...chosen, candidate];
-      effort -= extended.reduce((sum, { movers }) => sum + movers.length, 0);
+      effort -= countMovers(extended);
       if (hold(extended)) chosen.push(candidate);
     }
   }

@@ -54,7 +54,7 @@ function describeMulti(scene: Scene, plan: Plan, candidate: Candidate, blockers:
   }
   return taken > 0
     ? `The next round removes ${count(taken, "other node")} of its pool, and no set with it that was tried holds beside those.`
-    : "No set of nodes with it that was tried both saves money and holds when each pod goes to the emptiest node.";
+    : "No set of nodes with it that was tried both saves money and holds where kube-scheduler would put the pods.";
 }
 
 function explainCandidate(scene: Scene, plan: Plan, candidate: Candidate): Explanation {

@@ -1,7 +1,7 @@
 // The second step of a multi-node search: sets of nodes that fewer or cheaper new ones can replace.
 // A hill climb on summed requests, which costs microseconds, suggests sets. Only the best are simulated.
 import { addAmounts, type Amounts, fits } from "../scheduling/dimensions.js";
-import { type Candidate, PRICE_EPSILON, priceOfAll } from "./candidates.js";
+import { type Candidate, countMovers, PRICE_EPSILON, priceOfAll } from "./candidates.js";
 import { MAX_NODES_A_COMMAND } from "./deletions.js";
 import { type Motion, savingsOf } from "./docket.js";
 import type { ShouldStop } from "./evaluation.js";
@@ -31,7 +31,7 @@ interface Suggestion {
 }
 
 function evictionsOf(leaving: Candidate[]): number {
-  return leaving.reduce((sum, { movers }) => sum + movers.length, COMMAND_OVERHEAD);
+  return COMMAND_OVERHEAD + countMovers(leaving);
 }
 
 function estimate({ menu }: Kinship, leaving: Candidate[], spare: Amounts): Suggestion {

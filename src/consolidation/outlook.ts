@@ -6,7 +6,7 @@ import { addAmounts, type Amounts, CPU, MEMORY } from "../scheduling/dimensions.
 import type { LaunchPool } from "../scheduling/launch-options.js";
 import { groupBy } from "../scheduling/memo.js";
 import type { Shape } from "../scheduling/shapes.js";
-import type { Candidate } from "./candidates.js";
+import { type Candidate, countMovers } from "./candidates.js";
 import type { Cover, Menus } from "./menu.js";
 import type { Scene } from "./scene.js";
 
@@ -66,7 +66,7 @@ function outlookOf(scene: Scene, menus: Menus, members: Candidate[], open: Set<C
   const { model, input } = scene;
   const load = members.reduce((sum, member) => addAmounts(sum, member.load), model.dimensions.amounts());
   const shareOf = sharesOf(load);
-  const pods = members.reduce((sum, { movers }) => sum + movers.length, 0);
+  const pods = countMovers(members);
   const nodes = members
     .filter(({ machine, reason }) => !machine.deleting && reason !== "Empty")
     .map((candidate) => {

@@ -1,6 +1,6 @@
 // The rules that say which types may replace some nodes.
 import { type Prospect, serves } from "../scheduling/draft.js";
-import { type LaunchOption, type Size, unmetMinValues } from "../scheduling/launch-options.js";
+import { type LaunchOption, type Size, sizesOf, unmetMinValues } from "../scheduling/launch-options.js";
 import { memo } from "../scheduling/memo.js";
 import { type Candidate, isSpot, PRICE_EPSILON } from "./candidates.js";
 import type { Keep } from "./reasons.js";
@@ -32,10 +32,6 @@ export function worstPrice(prospect: Prospect, { size, offering }: LaunchOption)
 
 export function isSpotToSpot(leaving: Candidate[], option: LaunchOption): boolean {
   return isSpotOption(option) && leaving.every(isSpot);
-}
-
-export function sizesOf(options: LaunchOption[]): Size[] {
-  return [...new Set(options.map(({ size }) => size))];
 }
 
 /** The options, cheapest first, of the types that pass at a price strictly below `ceiling`; or why there are none. */

@@ -3,7 +3,7 @@ import { fits } from "../scheduling/dimensions.js";
 import type { Draft } from "../scheduling/draft.js";
 import type { LaunchOption } from "../scheduling/launch-options.js";
 import { simulate } from "../scheduling/simulate.js";
-import { type Candidate, PRICE_EPSILON, priceOfAll } from "./candidates.js";
+import { type Candidate, countMovers, PRICE_EPSILON, priceOfAll } from "./candidates.js";
 import { type Docket, type Motion, savingsOf } from "./docket.js";
 import { type Cover, type Menus, preferZone } from "./menu.js";
 import type { Outlook } from "./outlook.js";
@@ -72,8 +72,7 @@ export function resolve({ docket, menus, outlooks }: Resolver, leaving: Candidat
   const { model } = docket.scene;
   const holds = (motion: Motion): boolean => model.trial(() => !("reason" in docket.add(motion)));
   const sets = model.trial(() => launchSets(docket, menus, leaving, priceOfAll(leaving) - toBeat));
-  const evictions = leaving.reduce((sum, { movers }) => sum + movers.length, 0);
-  const hurdle = SPLIT_HURDLE * evictions * outlooks.get(leaving[0]!.machine.nodePool)!.evictionPrice;
+  const hurdle = SPLIT_HURDLE * countMovers(leaving) * outlooks.get(leaving[0]!.machine.nodePool)!.evictionPrice;
   return sets
     .map((options) => ({ leaving, options }))
     .find((motion) => (motion.options.length < 2 || savingsOf(motion) >= hurdle) && holds(motion));

@@ -3,7 +3,7 @@ import { compile } from "../scheduling/compile.js";
 import { Access, type Host, type Tenant } from "../scheduling/host.js";
 import { canLaunch, type LaunchPool } from "../scheduling/launch-options.js";
 import { compareText, machinesOf } from "../scheduling/machines.js";
-import { groupBy, memo } from "../scheduling/memo.js";
+import { groupBy } from "../scheduling/memo.js";
 import type { Model } from "../scheduling/model.js";
 import { isActive } from "../scheduling/pod-roles.js";
 import { moversOf, prepare } from "../scheduling/simulate.js";
@@ -103,7 +103,7 @@ export class Scene {
     if (!this.replicas) {
       this.replicas = new Map();
       const running = this.input.cluster.pods.filter((other) => isActive(other) && other.spec.nodeName);
-      for (const key of running.map(workloadOf)) this.replicas.set(key, memo(this.replicas, key, () => 0) + 1);
+      for (const key of running.map(workloadOf)) this.replicas.set(key, (this.replicas.get(key) ?? 0) + 1);
     }
     return isActive(pod) && this.replicas.get(workloadOf(pod)) === 1;
   }

@@ -17,7 +17,7 @@ import { notWorthIt } from "./worth.js";
 export const NO_POOL_LAUNCHES = "no NodePool is ready to launch nodes";
 
 /** Why no new node is to be had at all. */
-export function launchObstacle({ input, pools }: Scene): string | undefined {
+function launchObstacle({ input, pools }: Scene): string | undefined {
   if (!input.catalogue) return "there is no catalogue to choose a new node from";
   const daemonSet = input.cluster.malformed.find(({ kind }) => kind === "DaemonSet");
   if (daemonSet) return `DaemonSet ${daemonSet.name} cannot be read, so the room on a new node is unknown`;

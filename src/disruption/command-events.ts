@@ -30,7 +30,7 @@ function onCandidates(candidates: Candidate[], happening: (kind: string) => Happ
 
 const savingsNote = (savings: number | null): string => (savings === null ? "" : ` (savings: $${savings.toFixed(2)})`);
 
-export function describeCommand({
+function describeCommand({
   decision,
   nodes,
   replacements,

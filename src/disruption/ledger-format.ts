@@ -2,7 +2,7 @@ import * as v from "valibot";
 import { commandFields, objectName, podName } from "./command-schema.js";
 import { COMMAND_ID } from "./keys.js";
 
-export const LEDGER_FORMAT = 1;
+const LEDGER_FORMAT = 1;
 
 /** The ledger cannot be understood. Whoever meets this writes nothing, neither to the ledger nor to what it covers. */
 export class LedgerError extends Error {

@@ -28,7 +28,7 @@ const metadata = v.object({
   annotations: maybe(textMap),
 });
 
-export const selectorSchema = v.object({
+const selectorSchema = v.object({
   matchLabels: maybe(textMap),
   matchExpressions: maybe(v.array(v.object({ key: text, operator: text, values: maybe(texts) }))),
 });

@@ -5,7 +5,7 @@ import { namesOf, SPECIAL_KERNELS, type Layer } from "./layer.js";
 import type { Pool } from "./objects.js";
 
 /** What etcd stores in one request. */
-export const SIZE_LIMIT_BYTES = 1_572_864;
+const SIZE_LIMIT_BYTES = 1_572_864;
 const LARGEST_NAMED = 3;
 
 /** What no single config is wrong about, but a pool's configs are together. */

@@ -4,7 +4,7 @@ import { type Bitset, has } from "./bitset.js";
 import { selectedSites } from "./constraints/node-affinity.js";
 import { toleratedSites } from "./constraints/taints.js";
 import { addAmounts, type Dimensions } from "./dimensions.js";
-import type { LaunchPool } from "./launch-options.js";
+import { type LaunchPool, sizesOf } from "./launch-options.js";
 import { Shape } from "./shapes.js";
 import type { Sites } from "./sites.js";
 
@@ -41,7 +41,7 @@ export function locateDaemons(shapes: Shape[], sites: Sites): Daemon[] {
 
 /** Works out the room that each type leaves for other pods. */
 export function chargeDaemons(pools: LaunchPool[], daemons: Daemon[], dimensions: Dimensions): void {
-  for (const size of new Set(pools.flatMap((pool) => pool.options.map((option) => option.size)))) {
+  for (const size of sizesOf(pools.flatMap((pool) => pool.options))) {
     const running = daemons.filter(({ sites }) => size.options.some((option) => has(sites, option.site)));
     size.daemons = running.map(({ shape }) => shape);
     size.room = dimensions.amounts(size.type.allocatable);

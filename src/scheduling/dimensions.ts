@@ -5,7 +5,6 @@ export type Amounts = Float64Array;
 
 export const CPU = 0;
 export const MEMORY = 1;
-export const PODS = 2;
 
 /** The resources that some pod requests. Nothing else can stop a placement. */
 export class Dimensions {

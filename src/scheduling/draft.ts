@@ -4,7 +4,14 @@ import type { Rule } from "./constraint.js";
 import type { Demands } from "./demands.js";
 import { addAmounts, type Amounts, fits } from "./dimensions.js";
 import type { Place, Tenant } from "./host.js";
-import { brokenLimit, type LaunchOption, type LaunchPool, type Size, unmetMinValues } from "./launch-options.js";
+import {
+  brokenLimit,
+  type LaunchOption,
+  type LaunchPool,
+  type Size,
+  sizesOf,
+  unmetMinValues,
+} from "./launch-options.js";
 import type { Model } from "./model.js";
 import type { Tally } from "./tally.js";
 
@@ -26,7 +33,7 @@ export function serves({ pool, allowed, load, planned }: Prospect, option: Launc
 }
 
 export function servingSizes(prospect: Prospect): Size[] {
-  return [...new Set(prospect.pool.options.filter((option) => serves(prospect, option)).map(({ size }) => size))];
+  return sizesOf(prospect.pool.options.filter((option) => serves(prospect, option)));
 }
 
 /** A new node whose type is not chosen yet. Its options narrow as pods join. */

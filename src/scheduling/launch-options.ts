@@ -67,6 +67,10 @@ export class LaunchOption implements Site {
   }
 }
 
+export function sizesOf(options: LaunchOption[]): Size[] {
+  return [...new Set(options.map(({ size }) => size))];
+}
+
 export function canLaunch(pool: NodePool): boolean {
   const ready = findCondition(pool, "Ready")?.status === "True";
   return ready && pool.spec.replicas === undefined && !pool.metadata.deletionTimestamp;

@@ -3,7 +3,7 @@ import { gunzipSync } from "node:zlib";
 import { parseDataUrl } from "./data-url.js";
 import type { Resource } from "./version-3.js";
 
-export const UNPACKED_LIMIT_BYTES = 16 * 1024 * 1024;
+const UNPACKED_LIMIT_BYTES = 16 * 1024 * 1024;
 
 declare module "node:querystring" {
   function unescapeBuffer(text: string): Buffer;

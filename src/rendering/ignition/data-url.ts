@@ -6,7 +6,7 @@ const MEDIA_TYPE = new RegExp(
 );
 const PARAMETER = new RegExp(`;${TOKEN}+=(?:(${TOKEN}+)|"(?:[ !#-[\\]-~]|\\\\[abfnrtv\\\\"]){0,4096}")`, "y");
 const BASE64_MARK = ";base64,";
-const BAD_ESCAPE = /%(?![0-9A-Fa-f]{2})/;
+export const BAD_ESCAPE = /%(?![0-9A-Fa-f]{2})/;
 const NEEDS_ESCAPE = /[^!$-;=?-Z_a-z~]/;
 
 export type DataUrl = { base64: boolean; data: string } | { fault: string };

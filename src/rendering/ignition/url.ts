@@ -1,4 +1,4 @@
-import { parseDataUrl } from "./data-url.js";
+import { BAD_ESCAPE, parseDataUrl } from "./data-url.js";
 import type { Version } from "./shape.js";
 
 const SCHEMES_SINCE = new Map([
@@ -10,12 +10,11 @@ const SCHEMES_SINCE = new Map([
   ["gs", 32],
   ["arn", 34],
 ]);
-const BAD_ESCAPE = /%(?![0-9A-Fa-f]{2})/;
 const USER = /^[\w.:~!$&'()*+,;=%@-]*$/;
 const HOST_AND_PORT = /^(?:\[[\w.%~-]*:[\w:.%~-]*\]|[^ #/:?@[\\^`{|}]*)(?::\d*)?$/;
 
 /** The scheme in lower case, if Go can parse the URL. `new URL` differs both ways: it mends much, and needs a host. */
-export function schemeOf(url: string): string | undefined {
+function schemeOf(url: string): string | undefined {
   const [, scheme, authority = "", path = "", query = "", fragment = ""] =
     /^([A-Za-z][A-Za-z0-9+.-]*):(?:\/\/([^/?#]*))?([^?#]*)([^#]*)(.*)$/s.exec(url) ?? [];
   if (!scheme || /[^ -~\u0080-\uffff]/.test(authority + path + query)) return undefined;

@@ -20,6 +20,11 @@ export function octal(mode: number): string {
   return `0${mode.toString(8).padStart(3, "0")}`;
 }
 
+/** For a mode whose decimal digits were meant as octal. */
+export function octalAdvice(mode: number): string {
+  return `for 0${mode} write ${parseInt(String(mode), 8)}, or 0${mode} in YAML`;
+}
+
 export function validatePath(path: string, at: Place): void {
   if (!path.startsWith("/")) at.reject(path ? "must be an absolute path" : "is required");
   else if (/\/\.{0,2}(?:\/|$)/.test(path) && path !== "/")
@@ -53,9 +58,7 @@ function validateHash(hash: string, version: Version, at: Place): void {
 
 function validateMode(mode: number | undefined, highest: number, at: Place): void {
   if (mode === undefined || (mode >= 0 && mode <= highest)) return;
-  const meant = /^[0-7]{3}$/.test(String(mode))
-    ? `; for 0${mode} write ${parseInt(String(mode), 8)}, or 0${mode} in YAML`
-    : "";
+  const meant = /^[0-7]{3}$/.test(String(mode)) ? `; ${octalAdvice(mode)}` : "";
   at.field("mode").reject(
     mode < 0 ? "cannot be negative" : `${mode} is ${octal(mode)} in octal, above ${octal(highest)}${meant}`,
   );

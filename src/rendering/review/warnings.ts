@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Fault } from "../fault.js";
 import { ContentsReader, isGzip, storedBytes } from "../ignition/contents.js";
-import { octal } from "../ignition/validate-files.js";
+import { octal, octalAdvice } from "../ignition/validate-files.js";
 import type { File, Resource } from "../ignition/version-3.js";
 import type { Layer } from "../layer.js";
 import { quoteIfNeeded } from "../quote.js";
@@ -44,7 +44,7 @@ function decimalModes({ name, spec }: Layer): Fault[] {
       .map(({ path, mode = 0 }) => ({
         configs: [name],
         field: `${kind} ${quoteIfNeeded(path)}`,
-        message: `mode ${mode} is ${octal(mode)} in octal; for 0${mode} write ${parseInt(String(mode), 8)}, or 0${mode} in YAML`,
+        message: `mode ${mode} is ${octal(mode)} in octal; ${octalAdvice(mode)}`,
       })),
   );
 }
