@@ -1,8 +1,9 @@
 import type { IncomingMessage } from "node:http";
+import { text as textOf } from "node:stream/consumers";
 import { InputError } from "../cluster/input-error.js";
 import type { Node } from "../cluster/node.js";
 import type { KubeClient } from "../kube/client.js";
-import { joinText, MIB, nameOfFile, streamFile, streamText } from "../kube/text-file.js";
+import { MIB, nameOfFile, streamFile, streamText } from "../kube/text-file.js";
 import type { Catalogue } from "./catalogue.js";
 import type { ServiceName } from "./karpenter-service.js";
 
@@ -52,7 +53,7 @@ async function download(url: URL, source: string): Promise<string> {
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
       get(url, { agent: false, signal, headers: { "Accept-Encoding": "gzip" } }, resolve).on("error", reject);
     });
-    if (response.statusCode === 200) return await joinText(streamText(() => response, source, MAX_BYTES));
+    if (response.statusCode === 200) return await textOf(streamText(() => response, source, MAX_BYTES));
     response.destroy();
     throw new Error(`answers with status ${response.statusCode}`);
   } catch (error) {
@@ -82,7 +83,7 @@ export async function readPrices(location: string, kube?: KubeClient): Promise<P
     if (!kube) throw new InputError(`${location}: can be read only with a live cluster, not with files`);
     return pricesOfService(kube, { namespace, name });
   }
-  return firstPrices(() => joinText(streamFile(location, MAX_BYTES)), nameOfFile(location), 1);
+  return firstPrices(() => textOf(streamFile(location, MAX_BYTES)), nameOfFile(location), 1);
 }
 
 /** From Karpenter's own Service, through the API server. Undefined where the cluster has none. */

@@ -1,7 +1,9 @@
 // The outcome that saves most now often packs a small cluster so that no later command pays. So the best few are
 // played on to their end, with pods going where kube-scheduler would put them.
 import { drain } from "../scheduling/drain.js";
+import type { Host } from "../scheduling/host.js";
 import { podKey } from "../scheduling/pod-roles.js";
+import type { Random } from "../scheduling/random.js";
 import { bestScored } from "../scheduling/scores.js";
 import { aftermath } from "./aftermath.js";
 import type { Command } from "./command.js";
@@ -12,13 +14,14 @@ import type { Outlook } from "./outlook.js";
 import type { PlanInput } from "./plan.js";
 import { EVICTION_DISCOUNT } from "./regroup.js";
 import { Scene } from "./scene.js";
-import type { Random } from "../scheduling/random.js";
 
 /** Below this range there is little to choose from. Above it, compiling the cluster for each round played is too slow. */
-const NODES = { least: 12, most: 64 };
+const NODES = { least: 8, most: 64 };
 const MOST_PODS = 400;
 const OUTCOMES_PLAYED = 6;
 const ROUNDS_PLAYED = 4;
+/** Each breaks the scheduler's ties another way. */
+const PLAYS = 3;
 
 /** Gives the commands of a round that does not itself look ahead. */
 export type PlanRound = (input: PlanInput, earlier: Command[]) => Command[];
@@ -32,44 +35,58 @@ function afterRealPlacement(input: PlanInput, earlier: Command[], commands: Comm
   const scene = new Scene(input, earlier);
   const { model } = scene;
   const placed = model.trial(() => {
-    const leaving = commands.flatMap(({ nodes }) => nodes.map((name) => scene.candidate(name)!.host));
-    for (const replacement of commands.flatMap(({ replacements }) => replacements)) {
-      model.launch(findOption(model, replacement)!, replacement.name);
-    }
-    const drained = drain(model, leaving, scene.pools, bestScored(random));
-    if ("stranded" in drained) return commands;
-    const moves = drained.landings.map(({ tenant, host }) => ({ pod: podKey(tenant.pod!), to: host.name }));
-    return commands.map((command) => ({ ...command, moves }));
+    const hostsOf = ({ nodes }: Command): Host[] => nodes.map((name) => scene.candidate(name)!.host);
+    for (const host of commands.flatMap(hostsOf)) model.close(host);
+    return commands.map((command) => {
+      const launched = command.replacements.map((one) => model.launch(findOption(model, one)!, one.name));
+      const drained = drain(model, hostsOf(command), scene.pools, bestScored(random));
+      for (const host of launched) model.close(host);
+      if ("stranded" in drained) return command;
+      return {
+        ...command,
+        moves: drained.landings.map(({ tenant, host }) => ({ pod: podKey(tenant.pod!), to: host.name })),
+      };
+    });
   });
   return { ...input, cluster: aftermath(scene, placed) };
 }
 
-/** Of the leading outcomes, the one whose savings, less its evictions, are greatest once later rounds are counted. */
+/** Savings less evictions, of these motions and of the rounds after them. */
+function playOn(search: MergeSearch, { evictionPrice }: Outlook, motions: Motion[], planRound: PlanRound): number {
+  const { docket, random, shouldStop } = search;
+  const { scene } = docket;
+  let latest = scene.model.trial(() => {
+    docket.addWhatHolds(motions);
+    return docket.entries.map(({ command }) => command);
+  });
+  let { input } = scene;
+  const commands = [...scene.earlier];
+  let worth = 0;
+  for (let round = 1; latest.length > 0; round++) {
+    for (const { savings, moves } of latest) worth += (savings ?? 0) - EVICTION_DISCOUNT * evictionPrice * moves.length;
+    if (round === ROUNDS_PLAYED || shouldStop()) break;
+    input = afterRealPlacement(input, commands, latest, random);
+    commands.push(...latest);
+    latest = planRound(input, commands);
+  }
+  return worth;
+}
+
+/** Of the leading outcomes, the one that is worth most once later rounds are counted. */
 export function bestInTheEnd(
-  { docket, random, shouldStop }: MergeSearch,
-  { evictionPrice }: Outlook,
+  search: MergeSearch,
+  outlook: Outlook,
   outcomes: Motion[][],
   planRound: PlanRound,
 ): { motions: Motion[]; worth: number } | undefined {
-  const { scene } = docket;
   let best: { motions: Motion[]; worth: number } | undefined;
   for (const motions of outcomes.slice(0, OUTCOMES_PLAYED).filter(({ length }) => length > 0)) {
-    let latest = scene.model.trial(() => {
-      docket.addWhatHolds(motions);
-      return docket.entries.map(({ command }) => command);
-    });
-    let { input } = scene;
-    const commands = [...scene.earlier];
-    let worth = 0;
-    for (let round = 1; latest.length > 0; round++) {
-      for (const { savings, moves } of latest)
-        worth += (savings ?? 0) - EVICTION_DISCOUNT * evictionPrice * moves.length;
-      if (shouldStop()) return best;
-      if (round === ROUNDS_PLAYED) break;
-      input = afterRealPlacement(input, commands, latest, random);
-      commands.push(...latest);
-      latest = planRound(input, commands);
+    // An outcome counts for its worst play, so one that is already behind need not be played again.
+    let worth = Infinity;
+    for (let play = 0; play < PLAYS && worth > (best?.worth ?? -Infinity); play++) {
+      worth = Math.min(worth, playOn(search, outlook, motions, planRound));
     }
+    if (search.shouldStop()) break;
     if (!best || worth > best.worth) best = { motions, worth };
   }
   return best;

@@ -86,9 +86,3 @@ export function streamFile(path: string, maxBytes: number): AsyncIterable<string
   const open = (): Bytes => (path === "-" ? process.stdin : createReadStream(path, { highWaterMark: CHUNK_BYTES }));
   return streamText(open, nameOfFile(path), maxBytes);
 }
-
-export async function joinText(pieces: AsyncIterable<string>): Promise<string> {
-  let text = "";
-  for await (const piece of pieces) text += piece;
-  return text;
-}

@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import { symlinkSync, truncateSync } from "node:fs";
+import { text as textOf } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
 import { dump } from "js-yaml";
 import { readClusterFiles } from "#src/kube/manifests-cluster.js";
 import { readManifests } from "#src/kube/manifests.js";
-import { joinText, streamFile } from "#src/kube/text-file.js";
+import { streamFile } from "#src/kube/text-file.js";
 import { list, useFiles } from "../support/files.js";
 import { node, nodePool, pod } from "../support/objects.js";
 
@@ -115,7 +116,7 @@ describe("reading manifests", () => {
       refusal(/an object: is larger than the limit of 32 MiB/),
     );
     const zipped = files.write("small.gz", gzipSync(" ".repeat(2 << 20)));
-    await assert.rejects(joinText(streamFile(zipped, 1 << 20)), refusal(/larger than the limit of 1 MiB/));
+    await assert.rejects(textOf(streamFile(zipped, 1 << 20)), refusal(/larger than the limit of 1 MiB/));
   });
 });
 
