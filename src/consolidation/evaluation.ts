@@ -39,7 +39,10 @@ export interface Search {
   resume?: number;
 }
 
-/** Ranks the searches of the same nodes. */
-export const meritOf = ({ worth, savings }: Search): number => worth ?? savings;
+/** Orders searches of the same nodes. Worth and savings do not compare, so one that got as far as looking ahead leads. */
+export function bestSearchFirst(a: Search, b: Search): number {
+  if (a.worth === undefined) return b.worth === undefined ? b.savings - a.savings : 1;
+  return b.worth === undefined ? -1 : b.worth - a.worth;
+}
 
 export type ShouldStop = () => boolean;

@@ -4,7 +4,7 @@
 import { addAmounts, fits } from "../scheduling/dimensions.js";
 import { memo } from "../scheduling/memo.js";
 import { moversOf } from "../scheduling/simulate.js";
-import { type Candidate, PRICE_EPSILON, roundPrice } from "./candidates.js";
+import { type Candidate, countMovers, PRICE_EPSILON, roundPrice } from "./candidates.js";
 import { type Motion, savingsOf } from "./docket.js";
 import type { MergeSearch } from "./merges.js";
 import { neighboursAmong } from "./neighbours.js";
@@ -20,8 +20,6 @@ const EFFORT = 1 / 40;
 const MAX_PODS_REPLAYED = 250_000;
 const STEPS_A_REPLAY = 40;
 
-const podsOn = (candidates: Candidate[]): number => candidates.reduce((sum, { movers }) => sum + movers.length, 0);
-
 export function canRegroup({ docket }: MergeSearch, { survivors }: Outlook, candidates: Candidate[]): boolean {
   const { length } = candidates;
   return length <= SMALL_POOL && docket.allowance(candidates[0]!) >= Math.max(2, length - survivors);
@@ -29,7 +27,7 @@ export function canRegroup({ docket }: MergeSearch, { survivors }: Outlook, cand
 
 /** What a motion saves, in dollars an hour, less its evictions. */
 function meritOf({ evictionPrice }: Outlook, motion: Motion): number {
-  return savingsOf(motion) - EVICTION_DISCOUNT * evictionPrice * podsOn(motion.leaving);
+  return savingsOf(motion) - EVICTION_DISCOUNT * evictionPrice * countMovers(motion.leaving);
 }
 
 function keyOf({ leaving, options }: Motion): string {
@@ -60,7 +58,7 @@ export function regroup(search: MergeSearch, outlook: Outlook, candidates: Candi
   const replayed = new Map([["", { motions: found, worth: Math.max(0, worthOf(found)) }]]);
   let current: Motion = found[0] ?? { leaving: [], options: [] };
   let worth = found[0] ? worthOf([current]) : 0;
-  const replays = Math.min(EFFORT * candidates.length ** 4, MAX_PODS_REPLAYED / podsOn(candidates));
+  const replays = Math.min(EFFORT * candidates.length ** 4, MAX_PODS_REPLAYED / countMovers(candidates));
   for (let steps = replays * STEPS_A_REPLAY; steps > 0 && replayed.size < replays; steps--) {
     const next = neighbourOf(current);
     const least = worth + TEMPERATURE * outlook.evictionPrice * Math.log(random());

@@ -5,7 +5,14 @@ import { type Candidate, roundPrice } from "./candidates.js";
 import type { Command } from "./command.js";
 import { type Conclusion, conclude, proposalOf } from "./conclusion.js";
 import { Docket, savingsOf } from "./docket.js";
-import { type Judgement, meritOf, type Proposal, type Search, type ShouldStop, type Survey } from "./evaluation.js";
+import {
+  bestSearchFirst,
+  type Judgement,
+  type Proposal,
+  type Search,
+  type ShouldStop,
+  type Survey,
+} from "./evaluation.js";
 import { canForesee } from "./foresight.js";
 import { Menus } from "./menu.js";
 import { isFirstAttempt, type Partition, partitionsOf, searchPartition } from "./multi.js";
@@ -165,7 +172,7 @@ export class Round {
     const rivals = groupBy(searches, ({ partition }) => this.partitions.get(partition)?.territory);
     const rankOf = ({ partition }: Search): number => [...this.partitions.keys()].indexOf(partition);
     const winners = [...rivals.values()]
-      .map((attempts) => attempts.toSorted((a, b) => meritOf(b) - meritOf(a) || rankOf(a) - rankOf(b))[0]!)
+      .map((attempts) => attempts.toSorted((a, b) => bestSearchFirst(a, b) || rankOf(a) - rankOf(b))[0]!)
       .sort((a, b) => rankOf(a) - rankOf(b));
     const singles = judgements.flatMap(({ proposals }) => proposals);
     return this.afterEmptyNodes(() => conclude(this.docket, this.open, winners, singles));

@@ -1,5 +1,5 @@
 // What a round has found so far and what it has yet to reach. Pure, and plain JSON.
-import { type Judgement, meritOf, type Search, type Survey } from "../consolidation/evaluation.js";
+import { bestSearchFirst, type Judgement, type Search, type Survey } from "../consolidation/evaluation.js";
 
 /** A search that keeps timing out on an unchanged cluster is given this many turns, each starting further on. */
 const MOST_SEARCHES = 10;
@@ -62,7 +62,7 @@ export function withSearches(progress: Progress, found: Search[]): Progress {
     const rival = best.get(search.partition);
     best.set(
       search.partition,
-      rival && meritOf(rival) > meritOf(search) ? { ...rival, finished: search.finished } : search,
+      rival && bestSearchFirst(rival, search) < 0 ? { ...rival, finished: search.finished } : search,
     );
   }
   const untried = progress.open.filter(({ partition }) => !latest.has(partition));

@@ -56,6 +56,16 @@ describe("what a pass has yet to reach", () => {
     ]);
   });
 
+  it("prefers a search that looked ahead to one that was cut short before it could, whichever came first", () => {
+    const [hasty, foreseen] = [search("a", 9, 1), { ...search("a", 5, 1), worth: 2 }];
+    const kept = (...turns) =>
+      turns.reduce(
+        (progress, turn) => withSearches(progress, [turn]),
+        beginProgress({ candidates: [], partitions: ["a"] }),
+      ).searches[0].savings;
+    assert.deepEqual([kept(hasty, foreseen), kept(foreseen, hasty), kept({ ...hasty, worth: 3 }, foreseen)], [5, 5, 9]);
+  });
+
   it("keeps a partition's best search, and comes to rest although it never finishes", () => {
     let progress = withSearches(beginProgress({ candidates: [], partitions: ["a"] }), [search("a", 9, 1)]);
     const ids = new Set();
