@@ -1,12 +1,11 @@
 import type { Command } from "../consolidation/command.js";
 import type { Explanation, NearestReplacement, PodFate } from "../consolidation/explanation.js";
 import type { NodeVerdict } from "../consolidation/plan.js";
-import { count, someOf } from "../consolidation/wording.js";
+import { count, percent, someOf } from "../consolidation/wording.js";
 import { hourly, monthly } from "./money.js";
 import { describeLaunch } from "./plan-table.js";
 import { type Line, section, styled, table } from "./terminal.js";
 
-const percent = (share: number): string => `${Math.round(100 * share)}%`;
 const indented = (lines: (string | false | null | undefined)[]): Line[] =>
   lines.flatMap((line) => (line ? `  ${line}` : []));
 

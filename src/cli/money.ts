@@ -1,4 +1,4 @@
-const HOURS_IN_MONTH = 730;
+import { HOURS_A_MONTH } from "../consolidation/wording.js";
 
 /** With commas by hand, since loading Intl takes a tenth of a small plan's time. */
 function dollars(amount: number, decimals: number): string {
@@ -11,5 +11,5 @@ export function hourly(price: number | null): string {
 }
 
 export function monthly(price: number | null): string {
-  return price === null ? "-" : dollars(price * HOURS_IN_MONTH, 2);
+  return price === null ? "-" : dollars(price * HOURS_A_MONTH, 2);
 }

@@ -1,7 +1,7 @@
 import type { Command, Replacement } from "../consolidation/command.js";
 import type { NodeVerdict, Plan } from "../consolidation/plan.js";
 import { KEEP_REASONS } from "../consolidation/reasons.js";
-import { count, someOf } from "../consolidation/wording.js";
+import { count, nameOf, someOf } from "../consolidation/wording.js";
 import { groupBy } from "../scheduling/memo.js";
 import { hourly, monthly } from "./money.js";
 import { type Line, section, styled, table } from "./terminal.js";
@@ -23,8 +23,6 @@ interface TableOptions {
   /** Leave nothing out. */
   all?: boolean;
 }
-
-const nameOf = ({ name, nodeClaim }: NodeVerdict): string => name ?? nodeClaim;
 
 function sumOf(prices: (number | null)[]): number | null {
   return prices.every((price) => price === null) ? null : prices.reduce((sum: number, price) => sum + (price ?? 0), 0);

@@ -1,9 +1,7 @@
 import type { VNode } from "preact";
 import type { Plan } from "../../consolidation/plan.js";
 import { firstRoundOf, type Reach, reachOf } from "../view.js";
-import { counted, dollars, hourly, percent } from "./wording.js";
-
-const HOURS_A_MONTH = 730;
+import { counted, dollars, hourly, HOURS_A_MONTH, percent } from "./wording.js";
 
 function Figure({ label, value, note }: { label: string; value: string; note: string }): VNode {
   return (

@@ -2,15 +2,15 @@ import type { Replacement } from "../../consolidation/command.js";
 import type { NodeVerdict } from "../../consolidation/plan.js";
 import { KEEP_REASONS } from "../../consolidation/reasons.js";
 
+export { HOURS_A_MONTH, nameOf, percent } from "../../consolidation/wording.js";
+
 const CENTS = new Intl.NumberFormat("en-US", { style: "currency", currency: "USD" });
 const FINE = new Intl.NumberFormat("en-US", { style: "currency", currency: "USD", maximumFractionDigits: 4 });
 
 export const dollars = (amount: number): string => (Math.abs(amount) < 1 ? FINE : CENTS).format(amount);
 export const hourly = (price: number | null): string => (price === null ? "no price" : `${dollars(price)}/h`);
-export const percent = (share: number): string => `${Math.round(share * 100)}%`;
 export const counted = (count: number, noun: string): string =>
   `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
-export const nameOf = (node: NodeVerdict): string => node.name ?? node.nodeClaim;
 
 export function ago(time: string): string {
   const seconds = Math.max(0, Math.round((Date.now() - Date.parse(time)) / 1000));
