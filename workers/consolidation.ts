@@ -31,9 +31,9 @@ export function start(replica: Replica): void {
     catalogues: new Catalogues(prices, blobs),
     pricesRefreshMs: settings.priceRefresh,
     onNotices: () => queues.consolidation.wake(EVENTS_KEY),
-    async offer(commands: Command[]): Promise<void> {
+    async offer(commands: Command[], chosenAmong: number): Promise<void> {
       if (await isOutdated(kube, commands)) return;
-      await proposals.offer(commands);
+      await proposals.offer(commands, chosenAmong);
       queues.disruption.wake(ADMISSION_KEY);
     },
   };

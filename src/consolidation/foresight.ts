@@ -1,5 +1,5 @@
-// The outcome that saves most now often packs a small cluster so that no later command pays. So the best few are
-// played on to their end, with pods going where kube-scheduler would put them.
+// The outcome that saves most now often packs a small cluster so that no later command pays. So the leading ones
+// are played on to their end, with pods going where kube-scheduler would put them.
 import { drain } from "../scheduling/drain.js";
 import type { Host } from "../scheduling/host.js";
 import { podKey } from "../scheduling/pod-roles.js";
@@ -18,7 +18,9 @@ import { Scene } from "./scene.js";
 /** Below this range there is little to choose from. Above it, compiling the cluster for each round played is too slow. */
 const NODES = { least: 8, most: 64 };
 const MOST_PODS = 400;
-const OUTCOMES_PLAYED = 6;
+/** What an outcome saves now says little of where it ends, so many are played: this, divided by the number of pods. */
+const EFFORT = 2400;
+const MOST_OUTCOMES = 24;
 const ROUNDS_PLAYED = 4;
 /** Each breaks the scheduler's ties another way. */
 const PLAYS = 3;
@@ -80,7 +82,8 @@ export function bestInTheEnd(
   planRound: PlanRound,
 ): { motions: Motion[]; worth: number } | undefined {
   let best: { motions: Motion[]; worth: number } | undefined;
-  for (const motions of outcomes.slice(0, OUTCOMES_PLAYED).filter(({ length }) => length > 0)) {
+  const played = Math.min(MOST_OUTCOMES, EFFORT / search.docket.scene.input.cluster.pods.length);
+  for (const motions of outcomes.slice(0, played).filter(({ length }) => length > 0)) {
     // An outcome counts for its worst play, so one that is already behind need not be played again.
     let worth = Infinity;
     for (let play = 0; play < PLAYS && worth > (best?.worth ?? -Infinity); play++) {

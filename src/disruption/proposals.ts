@@ -7,6 +7,8 @@ const PROPOSAL_FORMAT = 1;
 const MAX_ROUND_BYTES = 4 * 1024 * 1024;
 /** How long a round that is due waits for a worker. */
 const DUE_LIFE_MS = 300_000;
+/** For this many delays after it was first offered, a round gives way to one that was chosen among more nodes. */
+const DELAYS_TO_GIVE_WAY = 2;
 
 const roundSchema = v.pipe(
   v.string(),
@@ -25,20 +27,26 @@ export type WaitingRound =
  *
  * There is one round at a time, so that a plan which comes again with every pass cannot put itself off. Its age is read
  * off the key's expiry, so that replicas need not agree on the time.
+ *
+ * The nodes that a command filled become candidates again one by one. A round chosen among the first of them moves pods
+ * that the next would move again, which is why it gives way for a while.
  */
 export class Proposals {
   readonly #store: Store;
   readonly #key: string;
+  /** How many nodes the round was chosen among. It expires when the round no longer gives way. */
+  readonly #choiceKey: string;
   readonly #delayMs: number;
 
   constructor(store: Store, validationDelayMs: number) {
     this.#store = store;
     this.#key = store.key("disruption/round");
+    this.#choiceKey = store.key("disruption/round-choice");
     this.#delayMs = validationDelayMs;
   }
 
-  /** False when an earlier round still waits. Commands beyond the size limit are left for a later pass. */
-  async offer(commands: Command[]): Promise<boolean> {
+  /** False when an earlier round keeps its place. Commands beyond the size limit are left for a later pass. */
+  async offer(commands: Command[], chosenAmong = 0): Promise<boolean> {
     let bytes = 64;
     const fitting = commands.filter((command) => {
       bytes += Buffer.byteLength(JSON.stringify(command)) + 1;
@@ -46,7 +54,18 @@ export class Proposals {
     });
     if (fitting.length === 0) return false;
     const round = JSON.stringify({ format: PROPOSAL_FORMAT, commands: fitting });
-    return (await this.#store.redis.set(this.#key, round, "PX", this.#delayMs + DUE_LIFE_MS, "NX")) !== null;
+    const { redis } = this.#store;
+    const lifeMs = this.#delayMs + DUE_LIFE_MS;
+    if (await redis.set(this.#key, round, "PX", lifeMs, "NX")) {
+      await redis.set(this.#choiceKey, chosenAmong, "PX", Math.max(1, DELAYS_TO_GIVE_WAY * this.#delayMs));
+      return true;
+    }
+    const givesWay = chosenAmong > Number((await redis.get(this.#choiceKey)) ?? Infinity);
+    if (!givesWay) return false;
+    await repliesOf(
+      redis.multi().set(this.#choiceKey, chosenAmong, "KEEPTTL", "XX").set(this.#key, round, "PX", lifeMs),
+    );
+    return true;
   }
 
   async peek(): Promise<WaitingRound> {

@@ -51,11 +51,12 @@ export async function advance(question: Question, context: Advancing): Promise<A
   const dossier = { brief: await packBlob(JSON.stringify(brief)), parts: await blobs.read(premises.parts), catalogue };
 
   return whileShared(store, dossier, async () => {
-    const begin = async (): Promise<Pick<Standing, "changesAt" | "progress">> => {
+    const begin = async (): Promise<Pick<Standing, "changesAt" | "candidates" | "progress">> => {
       const survey = await surveyAndWarmUp(dossier, staff, context);
-      return { changesAt: survey.changesAt, progress: beginProgress(survey, earlier?.progress) };
+      const progress = beginProgress(survey, earlier?.progress);
+      return { changesAt: survey.changesAt, candidates: survey.candidates.length, progress };
     };
-    const { changesAt, progress: before } = kept ?? (await begin());
+    const { changesAt, candidates, progress: before } = kept ?? (await begin());
     const evaluation = await evaluate(dossier, before, staff, context);
     const { plan, progress, failures } = evaluation;
     await onPlan(evaluation, dossier);
@@ -66,6 +67,7 @@ export async function advance(question: Question, context: Advancing): Promise<A
       premises: digest,
       now,
       changesAt,
+      candidates,
       // Once nothing is left to try, only the order in which to go on is of any use.
       progress: isExhausted(progress) ? { ...progress, judgements: [], searches: [] } : progress,
       commands: plan.commands,

@@ -23,7 +23,7 @@ interface Passing extends Advancing {
   catalogues: Catalogues;
   pricesRefreshMs: number;
   /** Hands over commands that were planned among the enabled, locked pools. */
-  offer: (commands: Command[]) => Promise<void>;
+  offer: (commands: Command[], chosenAmong: number) => Promise<void>;
   onNotices: () => void;
 }
 
@@ -57,11 +57,11 @@ export async function runPass(context: Passing): Promise<Next> {
 
   async function advanceAndOffer(question: Question): Promise<Advance> {
     const result = await advance(question, context);
-    const { commands } = result.standing;
+    const { commands, candidates } = result.standing;
     if (commands.length === 0) return result;
     // A round admitted meanwhile has outdated these. Offered now, they would hold the next ones up for a whole delay.
     const outdated = result.planned && (await tryLedger(kube)).ledger?.admissions !== ledger?.admissions;
-    if (!outdated) await context.offer(commands);
+    if (!outdated) await context.offer(commands, candidates);
     return result;
   }
 
