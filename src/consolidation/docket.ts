@@ -151,7 +151,7 @@ export class Docket {
 
     const launched = options.map((option) => model.launch(option, scene.replacementName(model.hosts.length)));
     const hosts = leaving.map(({ host }) => host);
-    const drained = drainWithoutLuck(model, hosts, scene.pools);
+    const drained = drainWithoutLuck(model, hosts, launched, scene.pools);
     if ("stranded" in drained) {
       const where = drained.byScore ? "the node that kube-scheduler scores highest" : "the emptiest node";
       const how = `when pods are evicted largest first and each goes to ${where}`;

@@ -4,7 +4,7 @@ import { drain } from "../scheduling/drain.js";
 import type { Host } from "../scheduling/host.js";
 import { podKey } from "../scheduling/pod-roles.js";
 import type { Random } from "../scheduling/random.js";
-import { bestScored } from "../scheduling/scores.js";
+import { bestScored, type Steering } from "../scheduling/scores.js";
 import { aftermath } from "./aftermath.js";
 import type { Command } from "./command.js";
 import type { Motion } from "./docket.js";
@@ -23,7 +23,7 @@ const EFFORT = 2400;
 const MOST_OUTCOMES = 24;
 const ROUNDS_PLAYED = 4;
 /** Each breaks the scheduler's ties another way. */
-const PLAYS = 3;
+const PLAYS = 8;
 
 /** Gives the commands of a round that does not itself look ahead. */
 export type PlanRound = (input: PlanInput, earlier: Command[]) => Command[];
@@ -41,7 +41,12 @@ function afterRealPlacement(input: PlanInput, earlier: Command[], commands: Comm
     for (const host of commands.flatMap(hostsOf)) model.close(host);
     return commands.map((command) => {
       const launched = command.replacements.map((one) => model.launch(findOption(model, one)!, one.name));
-      const drained = drain(model, hostsOf(command), scene.pools, bestScored(random));
+      const meant = new Map(command.moves.map(({ pod, to }) => [pod, to]));
+      const steering: Steering = {
+        replacements: launched,
+        isMeantFor: ({ pod }, { name }) => meant.get(podKey(pod!)) === name,
+      };
+      const drained = drain(model, hostsOf(command), scene.pools, bestScored(random, steering));
       for (const host of launched) model.close(host);
       if ("stranded" in drained) return command;
       return {

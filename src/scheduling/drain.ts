@@ -5,7 +5,7 @@ import { type Host, largestFirst, type Tenant } from "./host.js";
 import type { LaunchPool } from "./launch-options.js";
 import type { Model } from "./model.js";
 import { seededRandom } from "./random.js";
-import { bestScored, type Chooser, emptiest } from "./scores.js";
+import { bestScored, type Chooser, emptiest, type Steering } from "./scores.js";
 import { moversOf, openDraft, prepare, untilStuck } from "./simulate.js";
 
 export interface Landing {
@@ -108,18 +108,20 @@ const MAX_DRAWS = 32;
  * The drain in which each pod goes to the emptiest node. That is only the largest part of the scheduler's score, so a
  * tight packing must also hold when pods are placed by the whole of it.
  */
-export function drainWithoutLuck(model: Model, leaving: Host[], pools: LaunchPool[]): Drain {
+export function drainWithoutLuck(model: Model, leaving: Host[], replacements: Host[], pools: LaunchPool[]): Drain {
   const checkpoint = model.checkpoint();
   const planned = drain(model, leaving, pools, emptiest);
   if ("stranded" in planned || leavesRoomToSpare(model, planned.landings)) return planned;
 
   model.rollback(checkpoint);
+  const meant = new Map(planned.landings.map(({ tenant, host }) => [tenant, host]));
+  const steering: Steering = { replacements, isMeantFor: (tenant, host) => meant.get(tenant) === host };
   for (
     let draw = Math.min(MAX_DRAWS, Math.ceil(PAIRS_SCORED / planned.landings.length / model.hosts.length));
     draw > 0;
     draw--
   ) {
-    const scored = model.trial(() => drain(model, leaving, pools, bestScored(seededRandom(draw))));
+    const scored = model.trial(() => drain(model, leaving, pools, bestScored(seededRandom(draw), steering)));
     if ("stranded" in scored) return { ...scored, byScore: true };
   }
   return drain(model, leaving, pools, emptiest);

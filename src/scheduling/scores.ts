@@ -46,10 +46,21 @@ function spreadScores(model: Model, { pod, shape }: Tenant, hosts: Host[]): numb
   return crowding.map((crowd) => Math.floor((100 * (most + least - crowd)) / most));
 }
 
+/** A command holds its replacements shut, but for the one that a pod is meant for, while that pod's place has room. */
+export interface Steering {
+  replacements: Host[];
+  isMeantFor(tenant: Tenant, host: Host): boolean;
+}
+
+function openTo(tenant: Tenant, hosts: Host[], steering: Steering): Host[] {
+  const meant = steering.replacements.length > 0 && hosts.find((host) => steering.isMeantFor(tenant, host));
+  return meant ? hosts.filter((host) => host === meant || !steering.replacements.includes(host)) : hosts;
+}
+
 /** Breaks ties at random, as the scheduler does. */
-export function bestScored(random: Random): Chooser {
+export function bestScored(random: Random, steering: Steering): Chooser {
   return (model, tenant, demands) => {
-    const hosts = model.hostsFor(tenant, demands);
+    const hosts = openTo(tenant, model.hostsFor(tenant, demands), steering);
     const ready = hosts.filter(({ initialized }) => initialized);
     if (ready.length <= 1) return ready[0] ?? hosts[0];
     const spread = spreadScores(model, tenant, ready);

@@ -156,18 +156,15 @@ describe("a command under the real scheduler", () => {
   describe("when the scheduler would give a replacement's room to another pod", () => {
     let id, replacement;
     // `api` is planned for `b`. The scheduler would rather part it from its sibling there, and `picky` needs that room.
-    // The sibling comes after admission, which would otherwise foresee this and refuse.
     beforeEach(async () => {
+      const api = (name) => pod(name, { cpu: 1.2, owner: "ReplicaSet/api", labels: { app: "api" } });
       const picky = pod("picky", { cpu: 1, nodeSelector: { [ZONE]: "zone-a" } });
       await cluster.load(
         enabledPool(),
-        machine("a", [pod("api-1", { cpu: 1.2, owner: "ReplicaSet/api" }), picky], { type: "large" }),
-        machine("b", [], { type: "large", zone: "zone-b" }),
+        machine("a", [api("api-1"), picky], { type: "large" }),
+        machine("b", [api("api-2")], { type: "large", zone: "zone-b" }),
       );
       id = await drover.begin(proposal(["a"], { launch: "small" }));
-      const api = { apiVersion: "apps/v1", kind: "ReplicaSet", metadata: { name: "api", namespace: "default" } };
-      await cluster.objects.patch(api, { spec: { replicas: 2 } });
-      await eventually(async () => assert.ok((await livePods(kube)).some(({ spec }) => spec.nodeName === "b")));
       replacement = `default-${id}-1`;
       await drover.until(id, ({ entry }) => entry.eviction);
       assert.deepEqual(await taintedNodes(kube), ["a", `node-${replacement}`]);
