@@ -3,7 +3,7 @@ import { plannerSettingsOf } from "../src/config/planner-settings.js";
 import type { Command } from "../src/consolidation/command.js";
 import { ADMISSION_KEY } from "../src/disruption/keys.js";
 import { isOutdated } from "../src/disruption/outdated.js";
-import { Proposals } from "../src/disruption/proposals.js";
+import { type Choice, Proposals } from "../src/disruption/proposals.js";
 import { announce } from "../src/pass/announce.js";
 import { Catalogues } from "../src/pass/catalogues.js";
 import { EVENTS_KEY, PASS_KEY } from "../src/pass/keys.js";
@@ -31,9 +31,9 @@ export function start(replica: Replica): void {
     catalogues: new Catalogues(prices, blobs),
     pricesRefreshMs: settings.priceRefresh,
     onNotices: () => queues.consolidation.wake(EVENTS_KEY),
-    async offer(commands: Command[], chosenAmong: number): Promise<void> {
+    async offer(commands: Command[], choice: Choice): Promise<void> {
       if (await isOutdated(kube, commands)) return;
-      await proposals.offer(commands, chosenAmong);
+      await proposals.offer(commands, choice);
       queues.disruption.wake(ADMISSION_KEY);
     },
   };

@@ -8,7 +8,14 @@ const MAX_ROUND_BYTES = 4 * 1024 * 1024;
 /** How long a round that is due waits for a worker. */
 const DUE_LIFE_MS = 300_000;
 /** For this many delays after it was first offered, a round gives way to one that was chosen among more nodes. */
-const DELAYS_TO_GIVE_WAY = 2;
+const DELAYS_TO_GIVE_WAY = 3;
+
+export interface Choice {
+  /** How many nodes the round was chosen among. */
+  among: number;
+  /** When a better one may be had, where that is worth waiting for. */
+  betterInMs?: number;
+}
 
 const roundSchema = v.pipe(
   v.string(),
@@ -46,7 +53,7 @@ export class Proposals {
   }
 
   /** False when an earlier round keeps its place. Commands beyond the size limit are left for a later pass. */
-  async offer(commands: Command[], chosenAmong = 0): Promise<boolean> {
+  async offer(commands: Command[], { among, betterInMs = 0 }: Choice = { among: 0 }): Promise<boolean> {
     let bytes = 64;
     const fitting = commands.filter((command) => {
       bytes += Buffer.byteLength(JSON.stringify(command)) + 1;
@@ -55,15 +62,19 @@ export class Proposals {
     if (fitting.length === 0) return false;
     const round = JSON.stringify({ format: PROPOSAL_FORMAT, commands: fitting });
     const { redis } = this.#store;
-    const lifeMs = this.#delayMs + DUE_LIFE_MS;
-    if (await redis.set(this.#key, round, "PX", lifeMs, "NX")) {
-      await redis.set(this.#choiceKey, chosenAmong, "PX", Math.max(1, DELAYS_TO_GIVE_WAY * this.#delayMs));
+    const lifeMs = (givesWayMs: number): number =>
+      this.#delayMs + DUE_LIFE_MS + (betterInMs < givesWayMs ? betterInMs : 0);
+    const wholeMs = Math.max(1, DELAYS_TO_GIVE_WAY * this.#delayMs);
+    if (await redis.set(this.#key, round, "PX", lifeMs(wholeMs), "NX")) {
+      await redis.set(this.#choiceKey, among, "PX", wholeMs);
       return true;
     }
-    const givesWay = chosenAmong > Number((await redis.get(this.#choiceKey)) ?? Infinity);
+    const replies = await repliesOf(redis.multi().get(this.#choiceKey).pttl(this.#choiceKey));
+    const [earlier, leftMs] = replies as [string | null, number];
+    const givesWay = earlier !== null && among > Number(earlier);
     if (!givesWay) return false;
     await repliesOf(
-      redis.multi().set(this.#choiceKey, chosenAmong, "KEEPTTL", "XX").set(this.#key, round, "PX", lifeMs),
+      redis.multi().set(this.#choiceKey, among, "KEEPTTL", "XX").set(this.#key, round, "PX", lifeMs(leftMs)),
     );
     return true;
   }

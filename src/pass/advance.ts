@@ -54,7 +54,8 @@ export async function advance(question: Question, context: Advancing): Promise<A
     const begin = async (): Promise<Pick<Standing, "changesAt" | "candidates" | "progress">> => {
       const survey = await surveyAndWarmUp(dossier, staff, context);
       const progress = beginProgress(survey, earlier?.progress);
-      return { changesAt: survey.changesAt, candidates: survey.candidates.length, progress };
+      const candidates = { count: survey.candidates.length, first: survey.candidates[0] };
+      return { changesAt: survey.changesAt, candidates, progress };
     };
     const { changesAt, candidates, progress: before } = kept ?? (await begin());
     const evaluation = await evaluate(dossier, before, staff, context);

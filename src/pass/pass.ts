@@ -5,11 +5,13 @@ import { stillAvoided } from "../disruption/avoidance.js";
 import { inFlightOf } from "../disruption/in-flight.js";
 import { readLedger } from "../disruption/ledger.js";
 import { type LedgerContents, LedgerError } from "../disruption/ledger-format.js";
+import type { Choice } from "../disruption/proposals.js";
 import type { KubeClient } from "../kube/client.js";
 import { readSnapshot } from "../watcher/snapshot.js";
 import { type Advance, advance, type Advancing, type Question } from "./advance.js";
 import { writeNotices } from "./announce.js";
 import type { Catalogues } from "./catalogues.js";
+import { choiceOf } from "./choice.js";
 import { renewLatestPlan, writeLatestPlan } from "./latest-plan.js";
 import { isAboutCommand, type Notice } from "./notices.js";
 import { isExhausted } from "./progress.js";
@@ -23,7 +25,7 @@ interface Passing extends Advancing {
   catalogues: Catalogues;
   pricesRefreshMs: number;
   /** Hands over commands that were planned among the enabled, locked pools. */
-  offer: (commands: Command[], chosenAmong: number) => Promise<void>;
+  offer: (commands: Command[], choice: Choice) => Promise<void>;
   onNotices: () => void;
 }
 
@@ -57,11 +59,11 @@ export async function runPass(context: Passing): Promise<Next> {
 
   async function advanceAndOffer(question: Question): Promise<Advance> {
     const result = await advance(question, context);
-    const { commands, candidates } = result.standing;
+    const { commands } = result.standing;
     if (commands.length === 0) return result;
     // A round admitted meanwhile has outdated these. Offered now, they would hold the next ones up for a whole delay.
     const outdated = result.planned && (await tryLedger(kube)).ledger?.admissions !== ledger?.admissions;
-    if (!outdated) await context.offer(commands, candidates);
+    if (!outdated) await context.offer(commands, choiceOf(result.standing, Date.now()));
     return result;
   }
 

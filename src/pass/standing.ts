@@ -13,8 +13,8 @@ export interface Standing {
   /** The round's time, and when its answers lapse. */
   now: string;
   changesAt: string | null;
-  /** How many nodes nothing blocked. */
-  candidates: number;
+  /** How many nodes nothing blocked, and the most expendable of them. */
+  candidates: { count: number; first?: string };
   progress: Progress;
   commands: Command[];
   /** The skips that have been logged. */

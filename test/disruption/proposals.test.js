@@ -5,7 +5,7 @@ import { Proposals } from "#src/disruption/proposals.js";
 import { proposal } from "../support/disruption.js";
 import { useRedis } from "../support/redis.js";
 
-const DELAY_MS = 600_000;
+const DELAY_MS = 200_000;
 
 describe("a round that waits out the validation delay", () => {
   const redis = useRedis();
@@ -16,7 +16,8 @@ describe("a round that waits out the validation delay", () => {
   });
   afterEach(() => store.redis.disconnect());
 
-  const offer = (node, chosenAmong) => proposals.offer([proposal([node])], chosenAmong);
+  const offer = (node, among, betterIn = 0) =>
+    proposals.offer([proposal([node])], { among, betterInMs: betterIn * DELAY_MS });
 
   /** Both of its clocks are keys' expiries, so time passes by shortening those. */
   async function pass(delays) {
@@ -42,13 +43,25 @@ describe("a round that waits out the validation delay", () => {
     assert.deepEqual([await dueAfter(0.75), await dueAfter(0.25)], [undefined, "b"]);
   });
 
-  it("is put off for two delays at most, however the choice grows", async () => {
+  it("gives way for three delays at most, however the choice grows", async () => {
     const taken = [];
-    for (const [at, node] of ["a", "b", "c", "d"].entries()) {
+    for (const [at, node] of ["a", "b", "c", "d", "e"].entries()) {
       taken.push(await offer(node, at));
-      await pass(0.7);
+      await pass(0.8);
     }
-    assert.deepEqual(taken, [true, true, true, false]);
-    assert.equal(await dueAfter(0), "c");
+    assert.deepEqual(taken, [true, true, true, true, false]);
+    assert.equal(await dueAfter(0), "d");
+  });
+
+  it("is held for a better one, if that can come while it still gives way", async () => {
+    await offer("a", 1, 2);
+    assert.equal(await dueAfter(2.5), undefined);
+    await offer("b", 2, 1);
+    assert.equal(await dueAfter(1), "b");
+  });
+
+  it("is not held for one that would come later", async () => {
+    await offer("a", 1, 4);
+    assert.equal(await dueAfter(1), "a");
   });
 });
