@@ -3,7 +3,7 @@
 import { drain } from "../scheduling/drain.js";
 import type { Host } from "../scheduling/host.js";
 import { podKey } from "../scheduling/pod-roles.js";
-import type { Random } from "../scheduling/random.js";
+import { pick, type Random } from "../scheduling/random.js";
 import { bestScored, type Steering } from "../scheduling/scores.js";
 import { aftermath } from "./aftermath.js";
 import type { Command } from "./command.js";
@@ -46,7 +46,8 @@ function afterRealPlacement(input: PlanInput, earlier: Command[], commands: Comm
         replacements: launched,
         isMeantFor: ({ pod }, { name }) => meant.get(podKey(pod!)) === name,
       };
-      const drained = drain(model, hostsOf(command), scene.pools, bestScored(random, steering));
+      const choose = bestScored((tied) => pick(random, tied), steering);
+      const drained = drain(model, hostsOf(command), scene.pools, choose);
       for (const host of launched) model.close(host);
       if ("stranded" in drained) return command;
       return {

@@ -4,7 +4,7 @@ import type { Demands } from "./demands.js";
 import { type Host, largestFirst, type Tenant } from "./host.js";
 import type { LaunchPool } from "./launch-options.js";
 import type { Model } from "./model.js";
-import { seededRandom } from "./random.js";
+import { distinctPickers } from "./random.js";
 import { bestScored, type Chooser, emptiest, type Steering } from "./scores.js";
 import { moversOf, openDraft, prepare, untilStuck } from "./simulate.js";
 
@@ -116,12 +116,9 @@ export function drainWithoutLuck(model: Model, leaving: Host[], replacements: Ho
   model.rollback(checkpoint);
   const meant = new Map(planned.landings.map(({ tenant, host }) => [tenant, host]));
   const steering: Steering = { replacements, isMeantFor: (tenant, host) => meant.get(tenant) === host };
-  for (
-    let draw = Math.min(MAX_DRAWS, Math.ceil(PAIRS_SCORED / planned.landings.length / model.hosts.length));
-    draw > 0;
-    draw--
-  ) {
-    const scored = model.trial(() => drain(model, leaving, pools, bestScored(seededRandom(draw), steering)));
+  const draws = Math.min(MAX_DRAWS, Math.ceil(PAIRS_SCORED / planned.landings.length / model.hosts.length));
+  for (const breakTie of distinctPickers(draws)) {
+    const scored = model.trial(() => drain(model, leaving, pools, bestScored(breakTie, steering)));
     if ("stranded" in scored) return { ...scored, byScore: true };
   }
   return drain(model, leaving, pools, emptiest);

@@ -15,3 +15,27 @@ export function seededRandom(seed: number): Random {
 export function pick<Item>(random: Random, items: readonly Item[]): Item {
   return items[Math.floor(random() * items.length)]!;
 }
+
+export type Picker = <Item>(items: readonly Item[]) => Item;
+
+/**
+ * A picker for each of so many seeds, for a task whose course depends on nothing but the picks. Each must be used
+ * before the next is taken: a seed is left out if it would pick as an earlier one did.
+ */
+export function* distinctPickers(seeds: number): Generator<Picker> {
+  const courses: { among: number; at: number }[][] = [];
+  for (let seed = seeds; seed > 0; seed--) {
+    const isRepeat = courses.some((course) => {
+      const random = seededRandom(seed);
+      return course.every(({ among, at }) => Math.floor(random() * among) === at);
+    });
+    if (isRepeat) continue;
+    const random = seededRandom(seed);
+    const course = courses[courses.push([]) - 1]!;
+    yield (items) => {
+      const at = Math.floor(random() * items.length);
+      course.push({ among: items.length, at });
+      return items[at]!;
+    };
+  }
+}

@@ -5,7 +5,7 @@ import { CPU, MEMORY } from "./dimensions.js";
 import type { Host, Tenant } from "./host.js";
 import type { Model } from "./model.js";
 import { isOwnedBy } from "./pod-roles.js";
-import { pick, type Random } from "./random.js";
+import type { Picker } from "./random.js";
 
 export type Chooser = (model: Model, tenant: Tenant, demands: Demands) => Host | undefined;
 
@@ -57,8 +57,8 @@ function openTo(tenant: Tenant, hosts: Host[], steering: Steering): Host[] {
   return meant ? hosts.filter((host) => host === meant || !steering.replacements.includes(host)) : hosts;
 }
 
-/** Breaks ties at random, as the scheduler does. */
-export function bestScored(random: Random, steering: Steering): Chooser {
+/** The scheduler breaks ties at random. */
+export function bestScored(breakTie: Picker, steering: Steering): Chooser {
   return (model, tenant, demands) => {
     const hosts = openTo(tenant, model.hostsFor(tenant, demands), steering);
     const ready = hosts.filter(({ initialized }) => initialized);
@@ -66,9 +66,6 @@ export function bestScored(random: Random, steering: Steering): Chooser {
     const spread = spreadScores(model, tenant, ready);
     const scores = ready.map((host, at) => resourceScore(model, tenant, host) + SPREAD_WEIGHT * (spread?.[at] ?? 0));
     const best = Math.max(...scores);
-    return pick(
-      random,
-      ready.filter((_, at) => scores[at] === best),
-    );
+    return breakTie(ready.filter((_, at) => scores[at] === best));
   };
 }
