@@ -2,6 +2,7 @@ import type { Store } from "../actors/store.js";
 import { type Blob, type BlobReader, digestOf, packBlob } from "../watcher/blobs.js";
 import type { Scope } from "./announce.js";
 import { type Brief, BRIEF_FORMAT, type Dossier, type Premises, whileShared } from "./brief.js";
+import { candidatesOf } from "./choice.js";
 import { evaluate, type Evaluating, type Evaluation, readStaff, type Staff } from "./evaluate.js";
 import { beginProgress, isExhausted, type Progress, searchable } from "./progress.js";
 import { skipLinesOf } from "./skip-lines.js";
@@ -54,8 +55,7 @@ export async function advance(question: Question, context: Advancing): Promise<A
     const begin = async (): Promise<Pick<Standing, "changesAt" | "candidates" | "progress">> => {
       const survey = await surveyAndWarmUp(dossier, staff, context);
       const progress = beginProgress(survey, earlier?.progress);
-      const candidates = { count: survey.candidates.length, first: survey.candidates[0] };
-      return { changesAt: survey.changesAt, candidates, progress };
+      return { changesAt: survey.changesAt, candidates: candidatesOf(survey), progress };
     };
     const { changesAt, candidates, progress: before } = kept ?? (await begin());
     const evaluation = await evaluate(dossier, before, staff, context);

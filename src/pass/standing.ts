@@ -1,6 +1,7 @@
 import type { Store } from "../actors/store.js";
 import type { Command } from "../consolidation/command.js";
 import type { Scope } from "./announce.js";
+import type { Candidates } from "./choice.js";
 import type { Progress } from "./progress.js";
 
 const STANDING_FORMAT = 1;
@@ -13,8 +14,7 @@ export interface Standing {
   /** The round's time, and when its answers lapse. */
   now: string;
   changesAt: string | null;
-  /** How many nodes nothing blocked, and the most expendable of them. */
-  candidates: { count: number; first?: string };
+  candidates: Candidates;
   progress: Progress;
   commands: Command[];
   /** The skips that have been logged. */

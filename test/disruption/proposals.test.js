@@ -16,8 +16,8 @@ describe("a round that waits out the validation delay", () => {
   });
   afterEach(() => store.redis.disconnect());
 
-  const offer = (node, among, betterIn = 0) =>
-    proposals.offer([proposal([node])], { among, betterInMs: betterIn * DELAY_MS });
+  const offer = (node, freedom, betterIn = 0) =>
+    proposals.offer([proposal([node])], { freedom, betterInMs: betterIn * DELAY_MS });
 
   /** Both of its clocks are keys' expiries, so time passes by shortening those. */
   async function pass(delays) {
@@ -31,12 +31,12 @@ describe("a round that waits out the validation delay", () => {
     return (await proposals.peek()).commands?.[0].nodes[0];
   }
 
-  it("keeps its place against one that was chosen among no more nodes", async () => {
+  it("keeps its place against one that was chosen no more freely", async () => {
     assert.deepEqual([await offer("a", 3), await offer("b", 3), await offer("c", 2)], [true, false, false]);
     assert.equal(await dueAfter(1), "a");
   });
 
-  it("gives way to one that was chosen among more, which then waits a whole delay", async () => {
+  it("gives way to one that was chosen more freely, which then waits a whole delay", async () => {
     await offer("a", 3);
     await pass(0.75);
     assert.deepEqual([await offer("b", 5), await offer("c", 4)], [true, false]);
