@@ -5,6 +5,8 @@ import { runTrial, wholeNumber, withCommonOptions } from "./trial.js";
 
 const SAMPLE_EVERY_MS = 2000;
 const MOST_GROWTH = 0.1;
+/** By this much a small heap's least reading depends on when it was sampled. */
+const NOISE_MIB = 3;
 const MIB = 2 ** 20;
 
 const options = withCommonOptions(new Command("npm run soak --"))
@@ -21,19 +23,24 @@ async function sample({ replicas, redis }) {
   const readings = { "Redis data, MiB": figure(await command(master, "INFO", "memory"), "used_memory_dataset") / MIB };
   readings["Redis keys"] = await command(master, "DBSIZE");
   for (const replica of replicas) {
-    const metrics = await (await replica.get("/metrics")).text();
-    readings[`${replica.name} heap, MiB`] = figure(metrics, "nodejs_heap_size_used_bytes") / MIB;
-    readings[`${replica.name} resident, MiB`] = figure(metrics, "process_resident_memory_bytes") / MIB;
+    const resident = figure(await (await replica.get("/metrics")).text(), "process_resident_memory_bytes") / MIB;
+    const heaps = replica.heaps();
+    const total = (field, of) => of.reduce((sum, heap) => sum + heap[field], 0) / MIB;
+    const threads = heaps.filter(({ threadId }) => threadId > 0);
+    readings[`${replica.name} main heap, MiB`] = total("used", heaps) - total("used", threads);
+    readings[`${replica.name} threads' heaps, MiB`] = total("used", threads);
+    readings[`${replica.name} outside the heaps, MiB`] = resident - total("resident", heaps);
+    readings[`${replica.name} peak resident, MiB`] = resident;
   }
   return readings;
 }
 
-/**
- * Garbage comes and goes, but a leak raises each quarter's least reading. Resident memory goes by its greatest, since
- * its least depends on whether V8 had a lull in which to give back its young generation of 32 MiB.
- */
+/** Resident memory is only shown. V8 adds a young generation of 32 MiB to a busy thread, and takes it back in a lull. */
+const isPeak = (name) => name.includes("resident");
+
+/** Garbage comes and goes, but a leak raises each quarter's least reading. */
 function levelsOf(samples, name) {
-  const pick = name.includes("resident") ? Math.max : Math.min;
+  const pick = isPeak(name) ? Math.max : Math.min;
   const quarter = (at) => samples.slice((at * samples.length) / 4, ((at + 1) * samples.length) / 4);
   return [0, 1, 2, 3].map((at) => pick(...quarter(at).map((readings) => readings[name])));
 }
@@ -63,7 +70,9 @@ async function soak(stage, say) {
     const levels = levelsOf(samples, name);
     table[name] = Object.fromEntries(levels.map((level, at) => [`quarter ${at + 1}`, +level.toFixed(2)]));
     const growth = levels[3] / levels[2] - 1;
-    if (growth > MOST_GROWTH) stage.observer.report("flat memory", `${name} grew by ${(100 * growth).toFixed(0)}%`);
+    const isNoise = isPeak(name) || (name.startsWith("replica") && levels[3] - levels[2] < NOISE_MIB);
+    if (growth > MOST_GROWTH && !isNoise)
+      stage.observer.report("flat memory", `${name} grew by ${(100 * growth).toFixed(0)}%`);
   }
   console.table(table);
 }

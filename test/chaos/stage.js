@@ -1,4 +1,4 @@
-import { renameSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { loadCatalogue } from "#src/catalogue/load.js";
@@ -13,10 +13,13 @@ import { FIRST_MACHINES, FIRST_WORK } from "./workload.js";
 
 export const INSTANCE_TYPES = fileURLToPath(new URL("../../examples/instance-types.json", import.meta.url));
 export const PATIENCE = { timeout: 180_000, interval: 200 };
+const PRELOADS = ["shifted-clock.js", "heap-report.js"].map((file) => `--import=${new URL(file, import.meta.url)}`);
 
 /** A `drover run` with default settings, which reaches the API server through the proxy. */
 async function stageReplica(name, { controlPlane, proxy, redis, record }) {
   const offsetFile = join(controlPlane.directory, `${name}.clock`);
+  const heapReports = join(controlPlane.directory, `${name}.heaps`);
+  mkdirSync(heapReports);
   const replica = {
     name,
     clockWasOff: false,
@@ -25,6 +28,10 @@ async function stageReplica(name, { controlPlane, proxy, redis, record }) {
       writeFileSync(`${offsetFile}.new`, `${ms}`);
       renameSync(`${offsetFile}.new`, offsetFile);
     },
+    heaps: () =>
+      readdirSync(heapReports)
+        .filter((file) => file.endsWith(".json"))
+        .map((file) => JSON.parse(readFileSync(join(heapReports, file), "utf8"))),
     get: (path) => fetch(replica.httpUrl + path, { signal: AbortSignal.timeout(5000) }),
     ready: () => eventually(async () => (await (await replica.get("/readyz")).text()) === "ok\n", PATIENCE),
   };
@@ -33,7 +40,7 @@ async function stageReplica(name, { controlPlane, proxy, redis, record }) {
     kubeconfig: await proxy.kubeconfigFor(name),
     redisUrl: redis.url,
     args: [...redis.flags, `--instance-types=${INSTANCE_TYPES}`],
-    env: { NODE_OPTIONS: `--import=${new URL("shifted-clock.js", import.meta.url)}`, CLOCK_OFFSET_FILE: offsetFile },
+    env: { NODE_OPTIONS: PRELOADS.join(" "), CLOCK_OFFSET_FILE: offsetFile, HEAP_REPORTS: heapReports },
     onLine: (line) => record(name, line),
   });
   return Object.assign(replica, started);

@@ -1,0 +1,14 @@
+// Loaded into a replica with --import. Each thread keeps the size of its heap in a file: /metrics has only the main one's.
+import { renameSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { getHeapStatistics } from "node:v8";
+import { threadId } from "node:worker_threads";
+
+const REPORT_EVERY_MS = 500;
+const file = join(process.env.HEAP_REPORTS, `${threadId}`);
+
+setInterval(() => {
+  const { used_heap_size: used, total_physical_size: resident } = getHeapStatistics();
+  writeFileSync(`${file}.new`, JSON.stringify({ threadId, used, resident }));
+  renameSync(`${file}.new`, `${file}.json`);
+}, REPORT_EVERY_MS).unref();
