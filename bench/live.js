@@ -4,6 +4,7 @@ import { Command } from "commander";
 import { loadCatalogue } from "#src/catalogue/load.js";
 import { checkCluster } from "#src/cluster/cluster.js";
 import { findCondition } from "#src/cluster/conditions.js";
+import { BACK_OFF_UNTIL_ANNOTATION } from "#src/cluster/labels.js";
 import { matchesSelector } from "#src/cluster/selector.js";
 import { readLedger } from "#src/disruption/ledger.js";
 import { adoptionPatch } from "#src/disruption/pool-patches.js";
@@ -28,6 +29,7 @@ const options = new Command("bench/live.js")
 const isWorkload = (pod) => !isOwnedBy(pod, "DaemonSet") && !isOwnedBy(pod, "Node");
 const isRunning = (pod) => findCondition(pod, "Ready")?.status === "True" && !pod.metadata.deletionTimestamp;
 const isAnnotated = ({ metadata }) => metadata.annotations?.["karpenter.sh/do-not-disrupt"] === "true";
+const isBackingOff = ({ metadata }) => Date.parse(metadata.annotations?.[BACK_OFF_UNTIL_ANNOTATION]) > Date.now();
 
 function protectedPods({ pods, nodes, disruptionBudgets }) {
   const closed = disruptionBudgets.filter(({ status }) => !status?.disruptionsAllowed);
@@ -62,7 +64,8 @@ async function handOver(objects, pools) {
 async function waitUntilStill(kube, seen, start) {
   while (Date.now() - start < options.limit * 1000) {
     await sleep(1000);
-    if ((await readLedger(kube)).commands.length > 0) seen.changedAt = Date.now();
+    const nodes = await kube.list({ kind: KINDS.Node });
+    if ((await readLedger(kube)).commands.length > 0 || nodes.some(isBackingOff)) seen.changedAt = Date.now();
     if (Date.now() - seen.changedAt > options.still * 1000) return true;
   }
   return false;

@@ -72,7 +72,10 @@ const entry = v.object({
   ),
   /** By NodePool, a digest of the template with which the replacements were validated. */
   templates: v.record(v.string(), v.string()),
-  /** By Node, the price of each that really came up: the replacements, and any launched for a pod that found no room. */
+  /**
+   * By Node, the price of each that really came up: the replacements, and any launched for a pod that found no room.
+   * Another command's replacement costs this one nothing.
+   */
   launched: v.record(v.string(), v.nullable(v.number())),
   /** The nodes that have passed the check before their first eviction. */
   cleared: v.array(objectName),

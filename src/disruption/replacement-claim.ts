@@ -19,6 +19,9 @@ export function replacementName(pool: string, id: string, index: number): string
   return `${pool.slice(0, 40).replace(/[.-]+$/, "")}-${id}-${index + 1}`;
 }
 
+/** The name outlasts the annotation. Karpenter's own names end in five random characters. */
+export const wasReplacement = ({ metadata }: NodeClaim): boolean => /-[a-z0-9]+-\d{1,4}$/.test(metadata.name);
+
 /** The command that made the NodeClaim and still answers for it. An annotation copied to another claim counts for nothing. */
 export function creatorOf({ metadata }: NodeClaim): string | undefined {
   const id = metadata.annotations?.[REPLACEMENT_FOR_ANNOTATION];

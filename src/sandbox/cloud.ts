@@ -121,7 +121,7 @@ export class Cloud {
     await this.#objects.create({
       apiVersion: "v1",
       kind: "Node",
-      metadata: { name, labels: { ...claim.metadata.labels, ...labels } },
+      metadata: { name, labels: { ...claim.metadata.labels, ...labels }, annotations: claim.metadata.annotations },
       spec: { providerID, taints: claim.spec?.taints },
       status: { capacity, allocatable, conditions: trueConditions("Ready") },
     });

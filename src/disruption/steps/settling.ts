@@ -1,10 +1,12 @@
 // The part of `Evicting` between one pod's eviction and the next.
 import { formatDuration } from "../../cluster/duration.js";
-import { REPLACEMENT_FOR_ANNOTATION } from "../../cluster/labels.js";
+import type { NodeClaim } from "../../cluster/node-claim.js";
+import { KINDS } from "../../kube/kinds.js";
 import { abort, type Outcome, type Turn } from "../context.js";
 import { destinationOf } from "../guards.js";
 import type { Entry, Eviction } from "../ledger-format.js";
 import { getNode, getPod } from "../reads.js";
+import { wasReplacement } from "../replacement-claim.js";
 import { priceIn } from "../savings.js";
 import { openReplacements } from "../steering.js";
 import { findSuccessor } from "../successors.js";
@@ -20,8 +22,10 @@ async function landed(turn: Turn, pod: string, nodes: string[]): Promise<Outcome
   const record = onward(entry);
   const found = asPlanned || node in entry.launched ? undefined : await getNode(kube, node);
   const isNew = found && Date.parse(found.metadata.creationTimestamp!) > Date.parse(entry.admittedAt);
-  if (isNew && !found.metadata.annotations?.[REPLACEMENT_FOR_ANNOTATION]) {
-    record.launched = { ...entry.launched, [node]: priceIn(await turn.catalogue([]), found) };
+  if (isNew) {
+    const claims = await kube.list<NodeClaim>({ kind: KINDS.NodeClaim });
+    const isPaidFor = claims.some((claim) => claim.status?.nodeName === node && wasReplacement(claim));
+    record.launched = { ...entry.launched, [node]: isPaidFor ? 0 : priceIn(await turn.catalogue([]), found) };
   }
   return { record, landing: { pod, planned, node, asPlanned } };
 }

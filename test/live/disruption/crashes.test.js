@@ -44,7 +44,7 @@ const DRAIN = [
   "record Evicting, 0 to move",
   "record Deleting",
 ];
-const DELETION = ["delete a", "delete b", "disown new", "record the end"];
+const DELETION = ["delete a", "delete b", "disown the node of new", "disown new", "record the end"];
 const ABORT = ["record Aborting", "taint new", "delete new", "untaint a", "untaint b", "record the end"];
 const UNWELCOME_AFTER_AN_ABORT = [
   "record Tainting",
@@ -83,6 +83,7 @@ function describeWrite({ verb, ref, body }) {
   const subject = /^\w+-(a|b|big|little)(-claim)?$/.exec(ref.name ?? "")?.[1] ?? "new";
   if (ref.subresource === "eviction") return `evict ${subject}`;
   if (body?.spec?.taints?.some(({ key }) => key === "drover.sh/reserved")) return `reserve ${subject}`;
+  if (ref.kind.kind === "Node" && !body.spec) return `disown the node of ${subject}`;
   if (ref.kind.kind === "Node")
     return `${body.metadata.annotations["drover.sh/command"] ? "taint" : "untaint"} ${subject}`;
   return `${verb === "patch" ? "disown" : verb} ${subject}`;

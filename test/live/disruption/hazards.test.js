@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
+import { setTimeout as sleep } from "node:timers/promises";
 import { readLedger } from "#src/disruption/ledger.js";
 import { isOutdated } from "#src/disruption/outdated.js";
+import { replacementName } from "#src/disruption/replacement-claim.js";
 import { realisedSavings } from "#src/disruption/savings.js";
 import { useCluster } from "../../support/cluster.js";
 import {
@@ -22,7 +24,7 @@ import {
   worker,
 } from "../../support/disruption.js";
 import { eventually } from "../../support/eventually.js";
-import { disruptionBudget, DO_NOT_DISRUPT, pod, requirement, spread, ZONE } from "../../support/objects.js";
+import { disruptionBudget, DO_NOT_DISRUPT, NODE_POOL, pod, requirement, spread, ZONE } from "../../support/objects.js";
 
 describe("a command under the real scheduler", () => {
   const cluster = useCluster();
@@ -406,6 +408,23 @@ describe("a command under the real scheduler", () => {
     await eventually(async () => (await livePods(kube)).some(({ spec }) => spec.nodeName?.includes("unplanned")));
     const { entry } = await drover.until(id, ({ landing }) => landing);
     assert.deepEqual([entry.savings, realisedSavings(entry)], [0.19, 0.09]);
+  });
+
+  it("does not count the replacement of another command, even one that has ended", async () => {
+    const id = await beginDeletion();
+    await takeRoomAtTheLastMoment(id);
+    // The node must be younger than the command, and creation times are whole seconds.
+    await sleep(1000);
+    const { spec } = enabledPool().spec.template;
+    const metadata = { name: replacementName("default", "0123456789", 0), labels: { [NODE_POOL]: "default" } };
+    await kube.create(ref("NodeClaim"), {
+      apiVersion: "karpenter.sh/v1",
+      kind: "NodeClaim",
+      metadata,
+      spec: { ...spec, resources: { requests: { cpu: "1" } } },
+    });
+    const { entry, landing } = await drover.until(id, ({ landing }) => landing);
+    assert.deepEqual([landing.node, realisedSavings(entry)], [`node-${metadata.name}`, 0.19]);
   });
 
   it("evicts nothing until every command of the round has tainted its nodes", async () => {
