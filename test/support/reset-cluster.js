@@ -1,6 +1,8 @@
-// Empties a control plane through etcd, which takes one request and knows no finalizers or grace periods.
+// Empties a control plane through etcd, which knows no finalizers or grace periods.
 // The API server's caches and the controllers see the deletions as they would any other.
 import { waitForControllers } from "#src/sandbox/controllers.js";
+
+const AT_ONCE = 8;
 
 const base64 = (text) => Buffer.from(text).toString("base64");
 
@@ -23,8 +25,14 @@ const isWorkload = (key) => isOwner(key) || key.startsWith("/registry/pods/");
 export async function rememberState({ controlPlane, objects }) {
   const kept = new Set(await storedKeys(controlPlane));
   const added = async () => (await storedKeys(controlPlane)).filter((key) => !kept.has(key));
-  const remove = (keys) =>
-    askEtcd(controlPlane, "txn", { success: keys.map((key) => ({ request_delete_range: { key: base64(key) } })) });
+  // Not in one transaction: its events share a revision, so a watch that breaks among them resumes after them all.
+  async function remove(keys) {
+    const queue = keys.values();
+    const work = async () => {
+      for (const key of queue) await askEtcd(controlPlane, "deleterange", { key: base64(key) });
+    };
+    await Promise.all(Array.from({ length: AT_ONCE }, work));
+  }
 
   return async function reset() {
     let keys = await added();
