@@ -87,9 +87,8 @@ export async function freshness(rig, report) {
   await reportFootprint(rig, cluster, report);
 }
 
-/** A packed cluster makes the heaviest pass: few nodes can simply go, so the searches try the most. */
-export async function sharing(rig, report, { sharingNodes }) {
-  const { size } = await watch(rig, sharingNodes, "tight");
+export async function sharing(rig, report, { sharingNodes, sharingProfile }) {
+  const { size } = await watch(rig, sharingNodes, sharingProfile);
   const replicas = [];
   const cpuSeconds = () => Promise.all(replicas.map((replica) => scraped([replica], "process_cpu_seconds_total")));
 
