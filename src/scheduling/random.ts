@@ -12,8 +12,10 @@ export function seededRandom(seed: number): Random {
   };
 }
 
+const indexBelow = (random: Random, count: number): number => Math.floor(random() * count);
+
 export function pick<Item>(random: Random, items: readonly Item[]): Item {
-  return items[Math.floor(random() * items.length)]!;
+  return items[indexBelow(random, items.length)]!;
 }
 
 export type Picker = <Item>(items: readonly Item[]) => Item;
@@ -27,13 +29,13 @@ export function* distinctPickers(seeds: number): Generator<Picker> {
   for (let seed = seeds; seed > 0; seed--) {
     const isRepeat = courses.some((course) => {
       const random = seededRandom(seed);
-      return course.every(({ among, at }) => Math.floor(random() * among) === at);
+      return course.every(({ among, at }) => indexBelow(random, among) === at);
     });
     if (isRepeat) continue;
     const random = seededRandom(seed);
     const course = courses[courses.push([]) - 1]!;
     yield (items) => {
-      const at = Math.floor(random() * items.length);
+      const at = indexBelow(random, items.length);
       course.push({ among: items.length, at });
       return items[at]!;
     };
