@@ -31,6 +31,17 @@ describe("fuzzing", () => {
     });
   });
 
+  it("quantities: zeros after the point change nothing, up to and beyond what floating point holds", () => {
+    const digits = fc.bigInt(0n, 2n ** 55n).chain((most) => fc.constantFrom(most, most >> 20n, most >> 40n));
+    const suffix = fc.constantFrom("", "n", "u", "m", "k", "G", "Ki", "Gi");
+    check(2000, digits, suffix, fc.constantFrom(0, 3), (amount, unit, scale) => {
+      assert.equal(
+        parseQuantity(`${amount}${unit}`, scale),
+        parseQuantity(`${amount}.${"0".repeat(25)}${unit}`, scale),
+      );
+    });
+  });
+
   it("durations: any text gives a finite number or nothing", () => {
     check(2000, noise(..."019.+-hmsnuµd ", "ms", "99999999999"), (text) => {
       const value = parseDuration(text);
