@@ -8,6 +8,7 @@ import { ec2NodeClassSchema } from "./node-class.js";
 import { nodePoolSchema } from "./node-pool.js";
 import { nodeSchema } from "./node.js";
 import { podSchema } from "./pod.js";
+import { type SharingParser, sharingParser } from "./sharing.js";
 import { csiNodeSchema, storageClassSchema, volumeClaimSchema, volumeSchema } from "./storage.js";
 import {
   capacityBufferSchema,
@@ -97,23 +98,49 @@ export function forbiddenKind({ kind, plural }: ClusterKind): Malformed {
 
 export type Checked = { object: ClusterObject } | { malformed: Malformed };
 
-/** Undefined for a kind that the planner does not read. The object must state its `apiVersion` and `kind`. */
-export function checkObject(raw: object): Checked | undefined {
-  const { kind, metadata, spec, status } = raw as Unchecked;
-  const known = BY_KIND.get(kind);
-  if (!known) return undefined;
-  const result = v.safeParse(SCHEMAS[known.field].schema, raw, { abortEarly: true });
-  if (result.success) return { object: result.output };
+function malformedOf(
+  { metadata, spec, status }: Unchecked,
+  { kind }: ClusterKind,
+  issue: v.BaseIssue<unknown>,
+): Malformed {
   const name = textIn(metadata?.name) ?? "(unnamed)";
-  const malformed = {
-    kind: known.kind,
+  return {
+    kind,
     namespace: textIn(metadata?.namespace),
     name,
     nodeName: kind === "Node" || kind === "CSINode" ? name : textIn(spec?.nodeName ?? status?.nodeName),
     nodePool: kind === "NodePool" ? name : textIn(metadata?.labels?.[NODE_POOL_LABEL]),
-    message: describeIssue(result.issues[0]),
+    message: describeIssue(issue),
   };
-  return { malformed };
+}
+
+/** Undefined for a kind that the planner does not read. The object must state its `apiVersion` and `kind`. */
+export function checkObject(raw: object): Checked | undefined {
+  const known = BY_KIND.get((raw as Unchecked).kind);
+  if (!known) return undefined;
+  const result = v.safeParse(SCHEMAS[known.field].schema, raw, { abortEarly: true });
+  return result.success ? { object: result.output } : { malformed: malformedOf(raw, known, result.issues[0]) };
+}
+
+/**
+ * A `checkObject` for many objects in a row. What an object has in common with the last one of its kind is the same
+ * object in both, so the results must not be changed in place.
+ */
+export function sharingCheck(): typeof checkObject {
+  const kinds = new Map<unknown, { known: ClusterKind; parse: SharingParser<ClusterObject>; last?: ClusterObject }>(
+    CLUSTER_KINDS.map((known) => [
+      known.kind,
+      { known, parse: sharingParser<ClusterObject>(SCHEMAS[known.field].schema) },
+    ]),
+  );
+  return (raw) => {
+    const kind = kinds.get((raw as Unchecked).kind);
+    if (!kind) return undefined;
+    const result = kind.parse(raw, kind.last);
+    if (!result.success) return { malformed: malformedOf(raw, kind.known, result.issues[0]) };
+    kind.last = result.output;
+    return { object: result.output };
+  };
 }
 
 export function toCluster(objects: Iterable<ClusterObject>, malformed: Malformed[] = []): Cluster {

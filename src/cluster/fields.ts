@@ -25,9 +25,11 @@ const strayList = v.custom<never>(() => false, "must be a mapping, not a list");
 /** May be absent. As for the API server, null is the same as absent. */
 export function maybe<Schema extends v.GenericSchema>(schema: Schema): Optional<Schema> {
   const isMapping = schema.expects === "Object";
-  return v.optional(
+  const optional = v.optional(
     v.lazy((input) => (input === null ? absent : isMapping && Array.isArray(input) ? strayList : schema)),
   );
+  // For `sharingParser`, which cannot see into a lazy schema.
+  return Object.assign(optional, { ifPresent: schema });
 }
 
 export const text = v.string();

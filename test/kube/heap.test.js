@@ -5,8 +5,13 @@ import { useFiles } from "../support/files.js";
 
 const POD = '{"apiVersion":"v1","kind":"Pod","metadata":{"name":"a"},"x":';
 const YAML_POD = "apiVersion: v1\nkind: Pod\nmetadata: {name: a}\n";
+// Equal labels would be held only once.
 const labelled = (_, at) =>
-  JSON.stringify({ apiVersion: "v1", kind: "Namespace", metadata: { name: `${at}`, labels: { a: "€".repeat(1e5) } } });
+  JSON.stringify({
+    apiVersion: "v1",
+    kind: "Namespace",
+    metadata: { name: `${at}`, labels: { a: at + "€".repeat(1e5) } },
+  });
 
 describe("input that would fill the heap", function () {
   this.timeout(120_000);

@@ -1,4 +1,11 @@
-import { checkObject, type Cluster, CLUSTER_KINDS, type ClusterObject, toCluster } from "../../cluster/cluster.js";
+import {
+  checkObject,
+  type Cluster,
+  CLUSTER_KINDS,
+  type ClusterObject,
+  sharingCheck,
+  toCluster,
+} from "../../cluster/cluster.js";
 import { InputError } from "../../cluster/input-error.js";
 import { kindSpellingCheck } from "../../cluster/kind-spelling.js";
 import { isEarlierVersion } from "../api-versions.js";
@@ -55,14 +62,16 @@ class Collector {
   private readonly own: Manifest[] = [];
   private readonly faults: string[] = [];
 
+  constructor(private readonly check: typeof checkObject) {}
+
   add({ object, source }: Manifest): void {
     const { kind } = object;
     const wanted = API_VERSIONS.get(kind);
     const isCurrent = object.apiVersion === wanted;
     if (!isCurrent && groupOf(object.apiVersion) === "drover.sh") return void this.own.push({ object, source });
     const checked = isCurrent
-      ? checkObject(object)
-      : isOurs(object) && checkObject(isEarlierVersion(object) ? { ...object, apiVersion: wanted } : object);
+      ? this.check(object)
+      : isOurs(object) && this.check(isEarlierVersion(object) ? { ...object, apiVersion: wanted } : object);
     if (!checked) {
       const name = (object.metadata as { name?: string } | undefined)?.name ?? "(unnamed)";
       const fault = faultOfUnread(object);
@@ -96,14 +105,14 @@ class Collector {
 
 /** For objects that are already in memory, by the same rules as for a file. */
 export function clusterOfDocuments(documents: Iterable<unknown>, source: string): Cluster {
-  const collector = new Collector();
+  const collector = new Collector(checkObject);
   const unwrapper = new Unwrapper(source, false, (manifest) => collector.add(manifest));
   for (const document of documents) unwrapper.document(document);
   return collector.finish().cluster;
 }
 
 export async function readClusterFiles(paths: string[], onProgress?: (objects: number) => void): Promise<ClusterFiles> {
-  const collector = new Collector();
+  const collector = new Collector(sharingCheck());
   await visitManifests(paths, (manifest) => {
     collector.add(manifest);
     onProgress?.(collector.objects.length);
