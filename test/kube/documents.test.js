@@ -38,6 +38,29 @@ describe("JSON in pieces", () => {
     assert.equal(Object.keys(read(JsonDocuments, JSON.stringify(object), 1 << 18).documents[0]).length, 300_000);
   });
 
+  it("gives the same items, or the same fault on the same line, in one piece as character by character", () => {
+    const outcome = (text, step) => {
+      try {
+        return read(JsonDocuments, text, step);
+      } catch (error) {
+        return error.message;
+      }
+    };
+    const nested = fc.nat(110).map((depth) => JSON.parse("[".repeat(depth) + 1 + "]".repeat(depth)));
+    const character = fc.constantFrom(...'"\\{}[],\n ', "\\\n");
+    const property = fc.property(items, nested, fc.nat(), character, (values, deep, place, added) => {
+      const good = JSON.stringify({ items: [...values, { deep }, ...values] }, null, 1);
+      const text = good.slice(0, place % good.length) + added + good.slice(place % good.length);
+      assert.deepEqual(outcome(text, text.length), outcome(text, 1));
+    });
+    fc.assert(property, SEEDED);
+  });
+
+  it("gives an item of millions of values that comes in one piece", () => {
+    const text = JSON.stringify({ items: [Array(5_000_000).fill("")] });
+    assert.equal(read(JsonDocuments, text, text.length).items[0].length, 5_000_000);
+  });
+
   it("refuses a List with a character changed exactly when JSON.parse does", () => {
     const character = fc.constantFrom(...'"\\{}[],: x', "");
     const property = fc.property(items, fc.nat(), character, size, (values, place, replacement, step) => {

@@ -16,9 +16,14 @@ const LONG_TEXT = MIB / 8;
 /** What begins an entry of a list or a mapping, in JSON or YAML. Those inside strings are counted too. */
 const ENTRY = /[,[{]|":|[-?:]\s/g;
 
-export function checkHeap(where: string, neededBytes = 0): void {
+function hasRoomFor(bytes: number): boolean {
   const { used_heap_size: used, heap_size_limit: limit } = getHeapStatistics();
-  if (used + neededBytes <= HEAP_SHARE * limit) return;
+  return used + bytes <= HEAP_SHARE * limit;
+}
+
+export function checkHeap(where: string, neededBytes = 0): void {
+  if (hasRoomFor(neededBytes)) return;
+  const { used_heap_size: used, heap_size_limit: limit } = getHeapStatistics();
   const enough = Math.ceil(Math.max((used + neededBytes) / HEAP_SHARE, 2 * limit) / (1024 * MIB)) * 1024;
   throw new InputError(
     `${where}: needs more memory than the limit of ${Math.floor((HEAP_SHARE * limit) / MIB)} MiB, which is two thirds ` +
@@ -27,7 +32,8 @@ export function checkHeap(where: string, neededBytes = 0): void {
 }
 
 export function checkHeapForParsing(text: string, cost: ParserCost, name: string, line: number): void {
-  if (text.length < LONG_TEXT) return;
+  // Entries need no counting where there is room for one at every character.
+  if (text.length < LONG_TEXT || hasRoomFor(text.length * (cost.character + cost.entry))) return;
   let entries = 0;
   // The search ends by failing, which leaves the pattern at its start for the next text.
   while (ENTRY.test(text)) entries++;

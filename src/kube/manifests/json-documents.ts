@@ -12,6 +12,17 @@ const ITEMS_KEY = /(?<!\\)"items"\s*:\s*$/;
 const KEY_LENGTH = 100;
 const BETWEEN_DOCUMENTS = /^\s*(---|\.\.\.)?\s*(#.*\s*)?$/;
 
+const SKIPPED_DEPTH = 12;
+/** A pattern's stack grows with the text that it matches. */
+const SKIPPED_LENGTH = 1 << 17;
+const STRING = String.raw`"[^"\\\n]*(?:\\.[^"\\\n]*)*"`;
+const UNQUOTED = String.raw`[^"{}[\]]*`;
+/** Each character can match in one way only, so a failure takes linear time. */
+const bracketed = (depth: number): string =>
+  String.raw`[{[]${UNQUOTED}(?:(?:${STRING}${depth > 1 ? `|${bracketed(depth - 1)}` : ""})${UNQUOTED})*[}\]]`;
+/** An object or array that holds no fault of those looked for here. A pattern passes over it faster than a loop. */
+const BRACKETED = new RegExp(`^${bracketed(SKIPPED_DEPTH)}`);
+
 /**
  * Finds where each item of a List ends, and leaves the parsing to `JSON.parse`. The dump of a large cluster is
  * longer than a string can be, and its objects, held together, are many times the size of what we keep of them.
@@ -64,7 +75,10 @@ export class JsonDocuments implements DocumentReader {
         at = this.skipString(text, at + 1);
       } else if (code === OPEN_OBJECT || code === OPEN_ARRAY) {
         if (++this.depth > MAX_DEPTH) this.refuse(`nested deeper than the limit of ${MAX_DEPTH} levels`);
-        if (this.depth !== 2 || code !== OPEN_ARRAY || this.itemsDepth >= 0) continue;
+        if (this.depth !== 2 || code !== OPEN_ARRAY || this.itemsDepth >= 0) {
+          at = this.skipBracketed(text, at);
+          continue;
+        }
         const before = this.held.slice(-KEY_LENGTH) + text.slice(Math.max(from, at - KEY_LENGTH), at);
         if (ITEMS_KEY.test(before)) this.startItems(cut(at + 1));
       } else if (code === COMMA && this.depth === this.itemsDepth) {
@@ -82,6 +96,16 @@ export class JsonDocuments implements DocumentReader {
   end(): void {
     if (this.depth > 0) this.refuse("not valid JSON: it ends in mid-object, so it was cut short or lacks a bracket");
     this.checkGap(this.held);
+  }
+
+  /** Where the object or array ends. Its start if it goes on in the next piece, is deep or long, or has a fault. */
+  private skipBracketed(text: string, start: number): number {
+    if (this.depth + SKIPPED_DEPTH > MAX_DEPTH) return start;
+    const skipped = BRACKETED.exec(text.slice(start, start + SKIPPED_LENGTH))?.[0];
+    if (!skipped) return start;
+    this.line += countLines(skipped);
+    this.depth--;
+    return start + skipped.length - 1;
   }
 
   /** Where the string ends, or the text's length if it goes on. */

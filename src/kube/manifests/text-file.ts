@@ -1,8 +1,8 @@
 import { closeSync, createReadStream, openSync, readSync } from "node:fs";
 import { pipeline } from "node:stream";
-import { getSystemErrorMap, TextDecoder } from "node:util";
+import { getSystemErrorMap } from "node:util";
 import { createGunzip } from "node:zlib";
-import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
+import { getBOMEncoding, TextDecoder } from "@exodus/bytes/encoding-lite.js";
 import { InputError } from "../../cluster/input-error.js";
 
 export const MIB = 1 << 20;
@@ -50,16 +50,22 @@ async function unzipped(bytes: Bytes): Promise<Bytes> {
   return pipeline(whole, createGunzip({ chunkSize: CHUNK_BYTES }), () => undefined);
 }
 
-const decoderFor = (start: Uint8Array): TextDecoder =>
-  new TextDecoder(getBOMEncoding(start) ?? "utf-8", { fatal: true });
+/** Node's own TextDecoder takes twice as long on a stream. */
+function decoderFor(start: Uint8Array, name: string): (bytes?: Uint8Array, options?: { stream: boolean }) => string {
+  const decoder = new TextDecoder(getBOMEncoding(start) ?? "utf-8", { fatal: true });
+  return (bytes, options) => {
+    try {
+      return decoder.decode(bytes, options);
+    } catch {
+      throw new InputError(`${name}: is neither UTF-8 text nor UTF-16 with a byte-order mark; save it as UTF-8`);
+    }
+  };
+}
 
 export function unreadable(name: string, error: unknown): InputError {
   if (error instanceof InputError) return error;
   const { code = "", errno = 0, message } = error as NodeJS.ErrnoException;
   if (code.startsWith("Z_")) return new InputError(`${name}: the gzip data is damaged or cut short (${message})`);
-  if (code === "ERR_ENCODING_INVALID_ENCODED_DATA") {
-    return new InputError(`${name}: is neither UTF-8 text nor UTF-16 with a byte-order mark; save it as UTF-8`);
-  }
   return new InputError(`${name}: ${getSystemErrorMap().get(errno)?.[1] ?? message}`);
 }
 
@@ -67,14 +73,14 @@ export function unreadable(name: string, error: unknown): InputError {
 export async function* streamText(open: () => Bytes, name: string, maxBytes: number): AsyncIterable<string> {
   try {
     const [signature, bytes] = await signatureOf(await unzipped(open()));
-    const decoder = decoderFor(signature);
+    const decode = decoderFor(signature, name);
     let size = 0;
     for await (const chunk of bytes) {
       size += chunk.length;
       if (size > maxBytes) throw tooLarge(name, maxBytes);
-      yield decoder.decode(chunk, { stream: true });
+      yield decode(chunk, { stream: true });
     }
-    yield decoder.decode();
+    yield decode();
   } catch (error) {
     throw unreadable(name, error);
   }
@@ -103,7 +109,7 @@ export function readTextFile(path: string, maxBytes: number): string {
     }
     if (size > maxBytes) throw tooLarge(path, maxBytes);
     const bytes = buffer.subarray(0, size);
-    return decoderFor(bytes).decode(bytes);
+    return decoderFor(bytes, path)(bytes);
   } catch (error) {
     throw unreadable(path, error);
   }
