@@ -98,6 +98,16 @@ describe("a KWOK catalogue", () => {
     );
   });
 
+  it("gives each type its own offerings, however like the last type's they are", () => {
+    const elsewhere = { ...offering, Requirements: [requirement(ZONE, "In", "a", "c"), offering.Requirements[1]] };
+    const changes = [{}, { operatingSystems: ["windows"] }, {}, { offerings: [elsewhere, { ...offering, Price: 2 }] }];
+    const types = changes.map((change, index) => ({ ...type, ...change, name: `type-${index}` }));
+    assert.deepEqual(
+      read(...types).types,
+      types.map((each) => read(each).types[0]),
+    );
+  });
+
   it("is refused with the type and the field", () => {
     assert.throws(() => read(type, type), refusal(/^source: instance type m6g.large: name: is a duplicate/));
     assert.throws(

@@ -5,6 +5,8 @@ import { InputError } from "../../cluster/input-error.js";
 import { describeIssue } from "../../cluster/issues.js";
 import { ARCH_LABEL, CAPACITY_TYPE_LABEL, INSTANCE_TYPE_LABEL, OS_LABEL, ZONE_LABEL } from "../../cluster/labels.js";
 import { parseResources, type Resources } from "../../cluster/resources.js";
+import { sharingParser } from "../../cluster/sharing.js";
+import { memo } from "../../collections/memo.js";
 import { type Catalogue, type InstanceType, MAX_OFFERINGS, type Offering } from "../catalogue.js";
 import { kwokFamily } from "./provider.js";
 
@@ -27,7 +29,7 @@ function fields<Entries extends v.ObjectEntries>(
   const respell = (given: unknown): unknown => {
     if (typeof given !== "object" || given === null) return given;
     const known: Record<string, unknown> = {};
-    for (const [key, value] of Object.entries(given)) known[names.get(key.toLowerCase()) ?? ""] = value;
+    for (const key in given) known[names.get(key.toLowerCase()) ?? ""] = (given as Record<string, unknown>)[key];
     return known;
   };
   return v.pipe(v.unknown(), v.transform(respell), v.object(entries));
@@ -53,25 +55,43 @@ const typeSchema = fields({
 });
 type KwokType = v.InferOutput<typeof typeSchema>;
 
-function offeringsOf({ offerings, operatingSystems }: KwokType, refuse: (cause: string) => never): Offering[] {
-  let left = MAX_OFFERINGS_OF_TYPE;
-  return offerings.flatMap(({ price, requirements }, index) => {
-    const allowed = new Map([[OS_LABEL, operatingSystems], ...requirements.map((r) => [r.key, r.values] as const)]);
-    const missing = [ZONE_LABEL, CAPACITY_TYPE_LABEL].find((key) => !allowed.has(key));
-    if (missing) refuse(`offerings.${index}.Requirements: must name ${missing}`);
-    left -= [...allowed.values()].reduce((product, values) => product * values.length, 1);
-    if (left < 0) refuse(`offerings: are more than the limit of ${MAX_OFFERINGS_OF_TYPE}`);
+type Requirements = KwokType["offerings"][number]["requirements"];
+type Labels = Record<string, string>;
+type Refuse = (cause: string) => never;
+/** By the lists of systems and of requirements, which the types of a file share. */
+type KnownChoices = Map<string[], Map<Requirements, Labels[]>>;
 
-    let choices: Record<string, string>[] = [{}];
-    for (const [key, values] of allowed) {
-      choices = choices.flatMap((labels) => values.map((value) => ({ ...labels, [key]: value })));
-    }
-    // KWOK launches an offering whatever its `Available` says.
-    return choices.map((labels) => {
+const TOO_MANY_OFFERINGS = `offerings: are more than the limit of ${MAX_OFFERINGS_OF_TYPE}`;
+
+function choicesOf(systems: string[], requirements: Requirements, index: number, refuse: Refuse): Labels[] {
+  const allowed = new Map([[OS_LABEL, systems], ...requirements.map((r) => [r.key, r.values] as const)]);
+  const missing = [ZONE_LABEL, CAPACITY_TYPE_LABEL].find((key) => !allowed.has(key));
+  if (missing) refuse(`offerings.${index}.Requirements: must name ${missing}`);
+  const count = [...allowed.values()].reduce((product, values) => product * values.length, 1);
+  if (count > MAX_OFFERINGS_OF_TYPE) refuse(TOO_MANY_OFFERINGS);
+
+  let choices: Labels[] = [{}];
+  for (const [key, values] of allowed) {
+    choices = choices.flatMap((labels) => values.map((value) => ({ ...labels, [key]: value })));
+  }
+  return choices;
+}
+
+function offeringsOf(type: KwokType, known: KnownChoices, refuse: Refuse): Offering[] {
+  const { operatingSystems } = type;
+  const ofSystems = memo(known, operatingSystems, () => new Map<Requirements, Labels[]>());
+  const offerings: Offering[] = [];
+  type.offerings.forEach(({ price, requirements }, index) => {
+    for (const labels of memo(ofSystems, requirements, () =>
+      choicesOf(operatingSystems, requirements, index, refuse),
+    )) {
       const { [ZONE_LABEL]: zone = "", [CAPACITY_TYPE_LABEL]: capacityType = "" } = labels;
-      return { zone, capacityType, price, available: true, labels };
-    });
+      // KWOK launches an offering whatever its `Available` says.
+      offerings.push({ zone, capacityType, price, available: true, labels });
+    }
+    if (offerings.length > MAX_OFFERINGS_OF_TYPE) refuse(TOO_MANY_OFFERINGS);
   });
+  return offerings;
 }
 
 function instanceTypeOf(type: KwokType, offerings: Offering[]): InstanceType {
@@ -97,21 +117,24 @@ export function kwokCatalogue(entries: unknown, source: string): Catalogue {
     throw new InputError(`${source}: must be a JSON array of one or more instance types, as the KWOK provider reads`);
   }
   const types = new Map<string, InstanceType>();
-  const labelKeys = new Set([...TYPE_KEYS, OS_LABEL, ZONE_LABEL, CAPACITY_TYPE_LABEL]);
+  const parse = sharingParser(typeSchema);
+  const choices: KnownChoices = new Map();
+  let previous: KwokType | undefined;
   let offeringCount = 0;
   entries.forEach((entry: { name?: unknown } | null, index) => {
     const refuse = (cause: string): never => {
       const title = typeof entry?.name === "string" && entry.name ? entry.name : `number ${index + 1}`;
       throw new InputError(`${source}: instance type ${title}: ${cause}`);
     };
-    const result = v.safeParse(typeSchema, entry, { abortEarly: true });
-    const type = result.success ? result.output : refuse(describeIssue(result.issues[0]));
+    const result = parse(entry, previous);
+    const type = (previous = result.success ? result.output : refuse(describeIssue(result.issues[0])));
     if (types.has(type.name)) refuse("name: is a duplicate");
-    const offerings = offeringsOf(type, refuse);
+    const offerings = offeringsOf(type, choices, refuse);
     offeringCount += offerings.length;
     if (offeringCount > MAX_OFFERINGS) refuse(`offerings: bring the file past the limit of ${MAX_OFFERINGS}`);
-    for (const { labels } of offerings) for (const key in labels) labelKeys.add(key);
     types.set(type.name, instanceTypeOf(type, offerings));
   });
+  const offered = [...choices.values()].flatMap((ofSystems) => [...ofSystems.values()].flat());
+  const labelKeys = new Set([...TYPE_KEYS, OS_LABEL, ZONE_LABEL, CAPACITY_TYPE_LABEL, ...offered.flatMap(Object.keys)]);
   return { source, types: [...types.values()], labelKeys: [...labelKeys] };
 }
