@@ -16,10 +16,11 @@ const ROOM_VALUE = 0.5;
 /** The share of the effort that goes into turns which close nodes at random. */
 const AT_RANDOM = 0.3;
 
-/** The search ends once this share of its effort has found nothing better. */
-const STALL = 0.5;
-/** The same while it has found no saving at all, which is what most passes of a running cluster come to. */
-const FIRST_STALL = 0.1;
+/** The search begins with this share of its effort, which is all that a large or a settled cluster repays. */
+const FIRST_SHARE = 0.1;
+/** It goes on for this share each time that it has gained `PROGRESS`, as a share of the load's ideal cost. */
+const FURTHER_SHARE = 0.5;
+const PROGRESS = 0.002;
 
 export interface Allowance {
   /** In pod placements. */
@@ -43,8 +44,9 @@ export function anneal(
   const roomPrice = ROOM_VALUE * idealCost;
   const valueOfRoom = (): number => roomPrice * shares.usable(packing.freeRoom());
   const last = packing.effort + effort;
-  let end = packing.effort + effort * (packing.cost < 0 ? STALL : FIRST_STALL);
+  let end = packing.effort + effort * FIRST_SHARE;
   let best = { cost: packing.cost - margin, snapshot: packing.snapshot() };
+  let goal = best.cost - PROGRESS * idealCost;
   let room = valueOfRoom();
   let credit = 0;
   for (let turns = 1; packing.effort < end && (turns % 64 > 0 || !shouldStop()); turns++) {
@@ -60,7 +62,10 @@ export function anneal(
       packing.commit();
       room = roomNow;
       if (isBest) best = { cost: packing.cost, snapshot: packing.snapshot() };
-      if (isBest) end = Math.min(last, packing.effort + effort * STALL);
+      if (packing.cost < goal) {
+        goal = packing.cost - PROGRESS * idealCost;
+        end = Math.min(last, packing.effort + effort * FURTHER_SHARE);
+      }
     } else packing.undo();
     credit += (packing.effort - begun) * (AT_RANDOM - Number(atRandom));
   }

@@ -47,16 +47,17 @@ export function leastFlexiblePrice(offer: Offer): number {
   });
 }
 
-function offersOf(pool: LaunchPool, sets: Bitset[]): Offer[] {
+function offersOf(pool: LaunchPool, sets: Bitset[], below: number): Offer[] {
+  const affordable = pool.options.filter(({ offering }) => offering.price < below);
   // Options are rivals only where the same pods may use them, in the same zone.
-  let rivals = [pool.options];
+  let rivals = [affordable];
   for (const set of sets) {
     rivals = rivals
       .flatMap((all) => [all.filter((o) => has(set, o.labelSet)), all.filter((o) => !has(set, o.labelSet))])
       .filter((options) => options.length > 0);
   }
   rivals = rivals.flatMap((all) => [...groupBy(all, isLastResort).values()]);
-  const zones = [...new Set(pool.options.map(({ offering }) => offering.zone))];
+  const zones = [...new Set(affordable.map(({ offering }) => offering.zone))];
   return rivals
     .filter(([first]) => first && sets.some((set) => has(set, first.labelSet)))
     .flatMap((options) => zones.flatMap((zone) => paretoFront(options.filter((o) => o.offering.zone === zone))))
@@ -76,10 +77,13 @@ export class Offers {
     return memo(this.usable, set, () => this.pools.filter((pool) => offersAny(pool, set)));
   }
 
-  /** Cheapest first, for pods that may use these sets of options. */
-  of(pool: LaunchPool, sets: Bitset[]): Offer[] {
+  /** Cheapest first, for pods that may use these sets of options. It may leave out what costs more than `most`. */
+  of(pool: LaunchPool, sets: Bitset[], most = Infinity): Offer[] {
+    // Rounded up, so that parts share a list.
+    let below = 1 / 8;
+    while (below <= most && below < Infinity) below *= 2;
     const own = sets.filter((set) => this.poolsFor(set).includes(pool));
     const ids = own.map((set) => memo(this.ids, set, () => this.ids.size)).sort((a, b) => a - b);
-    return memo(this.known, `${pool.name} ${ids.join()}`, () => offersOf(pool, own));
+    return memo(this.known, `${pool.name} ${below} ${ids.join()}`, () => offersOf(pool, own, below));
   }
 }

@@ -1,11 +1,12 @@
 // Turns a part of the cluster into a packing, with the prices and budgets that bear on it.
 import { ZONE_LABEL } from "../../../cluster/labels.js";
 import { controllerOf } from "../../../cluster/pod-roles.js";
+import { itemAt } from "../../../collections/item-at.js";
 import { groupBy, memo } from "../../../collections/memo.js";
 import { compareText } from "../../../collections/order.js";
 import { preFilter, type Relaxation } from "../../../scheduling/constraints/relaxation.js";
 import { type Bitset, has } from "../../../scheduling/model/bitset.js";
-import { addAmounts, type Amounts } from "../../../scheduling/model/dimensions.js";
+import { addAmounts, type Amounts, CPU, MEMORY } from "../../../scheduling/model/dimensions.js";
 import type { LaunchPool } from "../../../scheduling/model/launch-options.js";
 import type { NodeInfo, PodInfo } from "../../../scheduling/model/node-info.js";
 import type { Target } from "../../../scheduling/model/target.js";
@@ -54,6 +55,12 @@ export interface Problem {
 
 const zoneOf = ({ stateNode, option }: NodeInfo): string | undefined =>
   stateNode?.labels[ZONE_LABEL] ?? option?.offering.zone;
+
+/** Not by age or UID, so that a dump gives the same layout in a file as in the sandbox, which makes its pods anew. */
+const largestThenByName = ({ group: a, pod: podA }: PodInfo, { group: b, pod: podB }: PodInfo): number =>
+  itemAt(b.requests, CPU) - itemAt(a.requests, CPU) ||
+  itemAt(b.requests, MEMORY) - itemAt(a.requests, MEMORY) ||
+  compareText(podA.metadata.name, podB.metadata.name);
 
 /** A preference binds unless no node, existing or new, meets it. */
 function relaxationOf({ model, pools }: RoundState, podInfo: PodInfo): Relaxation {
@@ -104,7 +111,7 @@ function inOrderOfLeaving(
 
 function launchingOf(
   state: RoundState,
-  allOffersOf: Problem["allOffersOf"],
+  offersUpTo: (pool: LaunchPool, most: number) => Offer[],
   removable: Candidate[],
   commandSize: CommandSize,
 ): Problem["offersOf"] {
@@ -115,7 +122,7 @@ function launchingOf(
   const most = priceOfAll(dearestOfEachPool);
   const isOpen = ({ option, price }: Offer): boolean => price < most && !(barsSpot && isSpotOption(option));
   const known = new Map<LaunchPool, Offer[]>();
-  return (pool) => memo(known, pool, () => allOffersOf(pool).filter(isOpen));
+  return (pool) => memo(known, pool, () => offersUpTo(pool, most).filter(isOpen));
 }
 
 function offersNearOf(kinds: Kind[], offersOf: Problem["offersOf"]): Problem["offersNear"] {
@@ -150,7 +157,7 @@ export function problemOf(state: RoundState, offers: Offers, part: DealtPart, fi
   const commandSize = commandSizeOf(state, part);
   const offered = new Map<LaunchPool, Offer[]>();
   const allOffersOf = (pool: LaunchPool): Offer[] => memo(offered, pool, () => offers.of(pool, sets));
-  const offersOf = launchingOf(state, allOffersOf, removable, commandSize);
+  const offersOf = launchingOf(state, (pool, most) => offers.of(pool, sets, most), removable, commandSize);
   const likelyOffers = [...new Set(sets.flatMap((set) => offers.poolsFor(set).slice(0, 1)))].flatMap(offersOf);
 
   const shares = new Shares(removable);
@@ -174,7 +181,7 @@ export function problemOf(state: RoundState, offers: Offers, part: DealtPart, fi
   const movers: Mover[] = [];
   const sources = ordered.map((candidate, rank): Source => {
     const { nodeInfo, reschedulablePods, price, isPriced } = candidate;
-    const moves = reschedulablePods.map((podInfo) => {
+    const moves = reschedulablePods.toSorted(largestThenByName).map((podInfo) => {
       const relaxation = relaxations.get(podInfo) ?? podInfo.group.required;
       return { podInfo, relaxation, how: moveKindOf(state, podInfo, relaxation, zones) };
     });

@@ -23,6 +23,8 @@ const EFFORT = 400_000;
 const EFFORT_A_PAIR = 400;
 /** The share of all that which goes into a layout that an earlier round has searched. */
 const REVISION = 0.1;
+/** A layout that is being carried out gives way only to one that is better by this share of the load's ideal cost. */
+const CLEARLY_BETTER = 0.01;
 
 /** Places the pods of the closed nodes. A node stays if its pods find no place, or nobody can pay for its launches. */
 function build(problem: Problem, random: Random): void {
@@ -131,7 +133,8 @@ export function searchPart(
 
   const effort = Math.min(EFFORT * share, EFFORT_A_PAIR * (part.removable.length + 1) ** 2) * (state.input.effort ?? 1);
   const wasSearched = !isNew || part.removable.some(({ nodeInfo }) => dealing.filled.has(nodeInfo));
-  const allowance = wasSearched ? { effort: effort * REVISION, margin: evictionPrice(state) } : { effort, margin: 0 };
+  const margin = Math.max(evictionPrice(state), isNew ? 0 : CLEARLY_BETTER * problem.idealCost);
+  const allowance = wasSearched ? { effort: effort * REVISION, margin } : { effort, margin: 0 };
   const finished = !shouldStop() && anneal(problem, allowance, random, shouldStop);
   const runs = runsOf(problem);
   const steps = Array.isArray(runs) ? stepsOf(runs) : [];
