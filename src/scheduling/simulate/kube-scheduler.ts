@@ -1,9 +1,10 @@
+import { memo } from "../../collections/memo.js";
 import type { Predicate } from "../constraints/constraint.js";
 import { preFilter, type Relaxation } from "../constraints/relaxation.js";
 import { has, nextMember } from "../model/bitset.js";
 import type { LaunchPool } from "../model/launch-options.js";
 import type { Model } from "../model/model.js";
-import { largestFirst, type NodeInfo, type PodInfo } from "../model/node-info.js";
+import { type EquivalenceGroup, largestFirst, type NodeInfo, type PodInfo } from "../model/node-info.js";
 import { openNewClaim, reschedulablePodsOf, untilStuck } from "./karpenter.js";
 import { distinctPickers } from "./random.js";
 import { bestScored, type Chooser, emptiest, type Reservation } from "./scores.js";
@@ -144,8 +145,13 @@ function hasSparePlaces(model: Model, podInfo: PodInfo, relaxation: Relaxation):
 }
 
 function leavesRoomToSpare(model: Model, landings: Landing[]): boolean {
-  const samples = new Map(landings.map(({ relaxation, podInfo }) => [relaxation, podInfo]));
-  return [...samples].every(([relaxation, podInfo]) => hasSparePlaces(model, podInfo, relaxation));
+  const asked = new Map<EquivalenceGroup, Set<Relaxation>>();
+  return landings.toReversed().every(({ podInfo, relaxation }) => {
+    const relaxations = memo(asked, podInfo.group, () => new Set());
+    if (relaxations.has(relaxation)) return true;
+    relaxations.add(relaxation);
+    return hasSparePlaces(model, podInfo, relaxation);
+  });
 }
 
 /** Each draw breaks the scheduler's ties another way. Together they score about this many pairs of a pod and a node. */
