@@ -61,6 +61,8 @@ export interface Preference {
 /** One thing that a pod asks of its node. */
 export type Filter = (NodeFilter | PodFilter) & { readonly preference?: Preference };
 
+export const NO_FILTERS: readonly Filter[] = [];
+
 export interface ConstraintContext {
   cluster: Cluster;
   /** The existing nodes. A node's position here is its id and its label set. */
@@ -73,4 +75,6 @@ export interface ConstraintContext {
 }
 
 /** A kind of constraint. Given a cluster, it says what each shape asks, or why drover cannot tell. */
-export type Constraint = (context: ConstraintContext) => (shape: PodShape) => Filter[] | { notModelled: NotModelled };
+export type Constraint = (
+  context: ConstraintContext,
+) => (shape: PodShape) => readonly Filter[] | { notModelled: NotModelled };

@@ -1,7 +1,8 @@
 import type { PodSpec } from "../../cluster/pod.js";
 import { memo } from "../../collections/memo.js";
 import { bitsetOf } from "../model/bitset.js";
-import type { Constraint, Filter, Predicate } from "./constraint.js";
+import { perTemplate } from "../model/pod-template.js";
+import { type Constraint, type Filter, NO_FILTERS, type Predicate } from "./constraint.js";
 
 interface HostPort {
   port: number;
@@ -30,29 +31,33 @@ function clash(a: HostPort, b: HostPort): boolean {
 
 export const hostPorts: Constraint = ({ labelSets, shapes, pools }) => {
   const portsOf = new Map<number, HostPort[]>();
-  for (const { id, spec } of shapes.list) {
+  for (const { id, spec } of shapes.templates) {
     const ports = hostPortsOf(spec);
     if (ports.length > 0) portsOf.set(id, ports);
   }
   const holders = new Map<string, Set<number>>();
 
-  return ({ id }) =>
-    portsOf.get(id)?.flatMap((wanted): Filter[] => {
-      const port = `${wanted.address ? `${wanted.address}:` : ""}${wanted.port}/${wanted.protocol}`;
-      const rivals = memo(holders, port, () => {
-        const clashing = [...portsOf].filter(([, ports]) => ports.some((held) => clash(held, wanted)));
-        return new Set(clashing.map(([id]) => id));
-      });
-      const freeOfDaemons = labelSets.cached(`host port ${port}`, () => {
-        const options = pools.flatMap((pool) => pool.options);
-        const taken = options.filter(({ poolType }) => poolType.daemons.some(({ id }) => rivals.has(id)));
-        const takenLabelSets = new Set(taken.map(({ labelSet }) => labelSet));
-        return bitsetOf(labelSets.list.length, (labelSet) => !takenLabelSets.has(labelSet));
-      });
-      const free: Predicate = { admits: ({ pods }) => !pods.some(({ group }) => rivals.has(group.id)) };
-      return [
-        { labelSets: freeOfDaemons, cause: () => ({ code: "HostPort", port, byDaemon: true }) },
-        { preFilter: () => free, cause: () => ({ code: "HostPort", port, byDaemon: false }) },
-      ];
-    }) ?? [];
+  return perTemplate(
+    ({ id }) =>
+      portsOf.get(id)?.flatMap((wanted): Filter[] => {
+        const port = `${wanted.address ? `${wanted.address}:` : ""}${wanted.port}/${wanted.protocol}`;
+        const rivals = memo(holders, port, () => {
+          const clashing = [...portsOf].filter(([, ports]) => ports.some((held) => clash(held, wanted)));
+          return new Set(clashing.map(([id]) => id));
+        });
+        const freeOfDaemons = labelSets.cached(`host port ${port}`, () => {
+          const options = pools.flatMap((pool) => pool.options);
+          const taken = options.filter(({ poolType }) =>
+            poolType.daemons.some(({ template }) => rivals.has(template.id)),
+          );
+          const takenLabelSets = new Set(taken.map(({ labelSet }) => labelSet));
+          return bitsetOf(labelSets.list.length, (labelSet) => !takenLabelSets.has(labelSet));
+        });
+        const free: Predicate = { admits: ({ pods }) => !pods.some(({ group }) => rivals.has(group.template.id)) };
+        return [
+          { labelSets: freeOfDaemons, cause: () => ({ code: "HostPort", port, byDaemon: true }) },
+          { preFilter: () => free, cause: () => ({ code: "HostPort", port, byDaemon: false }) },
+        ];
+      }) ?? NO_FILTERS,
+  );
 };

@@ -1,5 +1,5 @@
 import type { PodShape } from "../model/pod-shapes.js";
-import { type Constraint, type ConstraintContext, type Filter, PreferenceRank } from "./constraint.js";
+import { type Constraint, type ConstraintContext, type Filter, NO_FILTERS, PreferenceRank } from "./constraint.js";
 import { hostPorts } from "./host-ports.js";
 import { nodeAffinity } from "./node-affinity.js";
 import { notModelled } from "./not-modelled.js";
@@ -28,7 +28,11 @@ function isIgnorable({ preference }: Filter): boolean {
   return preference !== undefined && preference.rank !== PreferenceRank.PreferNoSchedule;
 }
 
-/** Gives what all the constraints make of a shape. */
+function haveSameItems(a: Filter[], b: Filter[]): boolean {
+  return a.length === b.length && a.every((filter, at) => filter === b[at]);
+}
+
+/** Gives what all the constraints make of a shape. Shapes that follow each other and ask the same share the answer. */
 export function compileConstraints(
   context: ConstraintContext,
   policy: PreferencePolicy,
@@ -41,15 +45,20 @@ export function compileConstraints(
     notModelled: undefined,
   };
   const unconstrained = relaxationsOf([], labelSets);
+  let last: { filters: Filter[]; relaxations: Relaxations } | undefined;
   return (shape) => {
     if (!shape.reschedulable) return unplaceable;
     const filters: Filter[] = [];
     for (const filtersOf of constraints) {
       const found = filtersOf(shape);
-      if (!Array.isArray(found)) return { ...unplaceable, ...found };
+      if (found === NO_FILTERS) continue;
+      if ("notModelled" in found) return { ...unplaceable, ...found };
       for (const filter of found) filters.push(filter);
     }
     if (filters.length === 0) return unconstrained;
-    return relaxationsOf(policy === "Ignore" ? filters.filter((filter) => !isIgnorable(filter)) : filters, labelSets);
+    if (last && haveSameItems(last.filters, filters)) return last.relaxations;
+    const applying = policy === "Ignore" ? filters.filter((filter) => !isIgnorable(filter)) : filters;
+    last = { filters, relaxations: relaxationsOf(applying, labelSets) };
+    return last.relaxations;
   };
 }

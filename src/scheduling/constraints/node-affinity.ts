@@ -7,7 +7,8 @@ import {
 } from "../../cluster/selector.js";
 import { type Bitset, union } from "../model/bitset.js";
 import { type LabelSets, NAME_FIELD } from "../model/label-sets.js";
-import { type Constraint, type Filter, PreferenceRank } from "./constraint.js";
+import { perTemplate } from "../model/pod-template.js";
+import { type Constraint, type Filter, NO_FILTERS, PreferenceRank } from "./constraint.js";
 
 type Passing = (requirement: Requirement) => Bitset;
 
@@ -93,11 +94,10 @@ function ownFilters(labelSets: LabelSets, spec: PodSpec): Filter[] {
 }
 
 /** An owner's template can have changed since the pod was made, as under a StatefulSet's `OnDelete`. Both must hold. */
-export const nodeAffinity: Constraint =
-  ({ labelSets }) =>
-  ({ spec, ownerSpec }) => {
+export const nodeAffinity: Constraint = ({ labelSets }) =>
+  perTemplate(({ spec, ownerSpec }) => {
     const filters = ownFilters(labelSets, spec);
     if (ownerSpec && selectsNodes(ownerSpec))
       filters.push({ labelSets: selectedLabelSets(labelSets, ownerSpec), cause: () => ({ code: "OwnerTemplate" }) });
-    return filters;
-  };
+    return filters.length > 0 ? filters : NO_FILTERS;
+  });

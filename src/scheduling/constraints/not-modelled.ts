@@ -1,11 +1,13 @@
-import type { Constraint } from "./constraint.js";
+import { type Constraint, NO_FILTERS } from "./constraint.js";
 
 /** Pods whose placement is decided by something that drover cannot see. */
-export const notModelled: Constraint = () => (shape) => {
-  const { resourceClaims = [], schedulerName } = shape.spec;
-  if (resourceClaims.length > 0) return { notModelled: { because: "ResourceClaims" } };
-  if (schedulerName && schedulerName !== "default-scheduler")
-    return { notModelled: { because: "OtherScheduler", scheduler: schedulerName } };
-  if (shape.ownerSpec?.nodeName) return { notModelled: { because: "BoundByTemplate" } };
-  return [];
-};
+export const notModelled: Constraint =
+  () =>
+  ({ template: { spec, ownerSpec } }) => {
+    const { resourceClaims, schedulerName } = spec;
+    if (resourceClaims?.length) return { notModelled: { because: "ResourceClaims" } };
+    if (schedulerName && schedulerName !== "default-scheduler")
+      return { notModelled: { because: "OtherScheduler", scheduler: schedulerName } };
+    if (ownerSpec?.nodeName) return { notModelled: { because: "BoundByTemplate" } };
+    return NO_FILTERS;
+  };

@@ -1,7 +1,14 @@
 import { itemAt } from "../../collections/item-at.js";
 import type { PodShape } from "../model/pod-shapes.js";
 import type { TopologyCounts } from "../model/topology-counts.js";
-import { type Constraint, type ConstraintContext, type Filter, type Predicate, PreferenceRank } from "./constraint.js";
+import {
+  type Constraint,
+  type ConstraintContext,
+  type Filter,
+  NO_FILTERS,
+  type Predicate,
+  PreferenceRank,
+} from "./constraint.js";
 import { domainPredicate, requiredTerms, termsOf } from "./pod-terms.js";
 
 /** The first of its kind may go anywhere. It fixes a new node's domain, so that the rest can follow it. */
@@ -48,17 +55,17 @@ function follow(
  */
 export const podAffinity: Constraint = (context) => (shape) => {
   const { shapes, topologies } = context;
-  const rules = shape.spec.affinity?.podAffinity;
-  if (!rules) return [];
+  const rules = shape.template.spec.affinity?.podAffinity;
+  if (!rules) return NO_FILTERS;
   const required = requiredTerms(rules);
-  const joint = required.map((term) => shapes.selectionOf(shape, term));
+  const joint = required.map((term) => shapes.selectionOf(shape.template, term));
   const jointCounts = [false, true].map((withTerminating) =>
     required.map(({ topologyKey: key }) => topologies.selecting({ key, withTerminating }, joint)),
   );
 
   return termsOf(rules, PreferenceRank.PodAffinity).map(({ term, preference }, at): Filter => {
     const { topologyKey } = term;
-    const partners = topologies.selecting({ key: topologyKey }, [shapes.selectionOf(shape, term)]);
+    const partners = topologies.selecting({ key: topologyKey }, [shapes.selectionOf(shape.template, term)]);
     const alone = follow(context, shape, [{ own: partners, all: [partners] }]);
     const together = preference
       ? alone

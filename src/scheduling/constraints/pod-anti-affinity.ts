@@ -1,8 +1,8 @@
 import { memo } from "../../collections/memo.js";
-import type { PodShape } from "../model/pod-shapes.js";
+import { perTemplate } from "../model/pod-template.js";
 import type { Target } from "../model/target.js";
 import type { TopologyCounts } from "../model/topology-counts.js";
-import { type Constraint, type Filter, type PodFilter, PreferenceRank } from "./constraint.js";
+import { type Constraint, type Filter, NO_FILTERS, type PodFilter, PreferenceRank } from "./constraint.js";
 import { domainPredicate, requiredTerms, termsOf } from "./pod-terms.js";
 
 /**
@@ -26,32 +26,37 @@ export const podAntiAffinity: Constraint = ({ labelSets, shapes, topologies }) =
     };
   }
 
-  const repellers = new Map<PodShape, PodFilter[]>();
+  const repellers = shapes.list.map((): Filter[] | undefined => undefined);
   const seen = new Set<TopologyCounts>();
-  for (const owner of shapes.list) {
-    for (const term of requiredTerms(owner.spec.affinity?.podAntiAffinity)) {
+  const countsOfOwner = perTemplate((owner) =>
+    requiredTerms(owner.spec.affinity?.podAntiAffinity).map((term) => {
       const selection = shapes.selectionOf(owner, term);
       const identity = `repelling ${selection.namespaces.identity} ${JSON.stringify(selection.selector)}`;
       const owners = topologies.named({ key: term.topologyKey, withTerminating: true }, identity, true);
-      topologies.enrol(owner, owners);
-      if (seen.has(owners)) continue;
+      if (seen.has(owners)) return owners;
       seen.add(owners);
       const podFilter = keepAwayFrom(owners, true, false);
-      for (const shape of shapes.selectedBy(selection)) memo(repellers, shape, () => []).push(podFilter);
-    }
-  }
+      for (const { id } of shapes.selectedBy(selection)) (repellers[id] ??= []).push(podFilter);
+      return owners;
+    }),
+  );
+  for (const shape of shapes.list)
+    if (shape.template.spec.affinity) for (const owners of countsOfOwner(shape)) topologies.enrol(shape, owners);
 
   const required = new Map<TopologyCounts, PodFilter>();
-  return (shape) => {
-    const own = termsOf(shape.spec.affinity?.podAntiAffinity, PreferenceRank.PodAntiAffinity).map(
+  const ownFilters = perTemplate((owner) =>
+    termsOf(owner.spec.affinity?.podAntiAffinity, PreferenceRank.PodAntiAffinity).map(
       ({ term, preference }): Filter => {
         // A preference is not worth a new node where the rival is about to go.
         const scope = { key: term.topologyKey, withTerminating: !preference };
-        const rivals = topologies.selecting(scope, [shapes.selectionOf(shape, term)], true);
+        const rivals = topologies.selecting(scope, [shapes.selectionOf(owner, term)], true);
         if (preference) return { ...keepAwayFrom(rivals, false, true), preference };
         return memo(required, rivals, () => keepAwayFrom(rivals, false, false));
       },
-    );
-    return own.concat(repellers.get(shape) ?? []);
+    ),
+  );
+  return (shape) => {
+    const ofOthers = repellers[shape.id] ?? NO_FILTERS;
+    return shape.template.spec.affinity ? [...ownFilters(shape), ...ofOthers] : ofOthers;
   };
 };

@@ -13,7 +13,7 @@ import type { Cause, SpreadCause } from "./causes.js";
 import {
   type Constraint,
   type ConstraintContext,
-  type Filter,
+  NO_FILTERS,
   type PodFilter,
   type Predicate,
   type Preference,
@@ -48,6 +48,7 @@ class Spread implements PodFilter {
   /** The nodes that make domains, and those of them that are not being drained. */
   private readonly nodes: TopologyCounts;
   private readonly staying: TopologyCounts;
+  private readonly isOwnPeer: boolean;
   private readonly headroom: number;
 
   constructor(
@@ -71,9 +72,17 @@ class Spread implements PodFilter {
     this.peers = topologies.selecting({ key, on, honorsTaints }, [selection]);
     this.nodes = topologies.nodes({ key, on, honorsTaints });
     this.staying = topologies.nodes({ key, on, honorsTaints: true });
-    this.headroom = constraint.maxSkew - (topologies.including(shape).includes(this.peers) ? 1 : 0);
+    this.isOwnPeer = topologies.including(shape).includes(this.peers);
+    this.headroom = constraint.maxSkew - (this.isOwnPeer ? 1 : 0);
     this.topologyKey = this.peers.column && key;
     this.preference = isHard(constraint) ? undefined : SOFT;
+  }
+
+  /** Whether it is the same for another shape of the template, whose labels differ. */
+  holdsFor(sibling: PodShape): boolean {
+    const { matchLabelKeys } = this.constraint;
+    if (matchLabelKeys?.some((key) => sibling.labels[key] !== this.shape.labels[key])) return false;
+    return this.context.topologies.including(sibling).includes(this.peers) === this.isOwnPeer;
   }
 
   preFilter(semantics: Semantics, usable: Bitset): Predicate {
@@ -179,7 +188,7 @@ class Spread implements PodFilter {
 }
 
 export const topologySpread: Constraint = (context) => {
-  const { labelSets, stateNodes } = context;
+  const { labelSets, shapes, stateNodes } = context;
   const known = new Map<Bitset, Map<string, number[]>>();
   const launchable = (key: string, counted: Bitset, usable: Bitset): number[] => {
     const among = labelSets.both(counted, usable);
@@ -198,8 +207,14 @@ export const topologySpread: Constraint = (context) => {
       )
     );
   };
-  return (shape) =>
-    (shape.spec.topologySpreadConstraints ?? []).map(
-      (constraint): Filter => new Spread(context, shape, constraint, launchable),
-    );
+  const lastOfTemplate = shapes.templates.map((): Spread[] | undefined => undefined);
+  return (shape) => {
+    const { id, spec } = shape.template;
+    if (!spec.topologySpreadConstraints) return NO_FILTERS;
+    const last = lastOfTemplate[id];
+    if (last?.every((spread) => spread.holdsFor(shape))) return last;
+    return (lastOfTemplate[id] = spec.topologySpreadConstraints.map(
+      (constraint) => new Spread(context, shape, constraint, launchable),
+    ));
+  };
 };

@@ -7,7 +7,15 @@ import type { LabelSets } from "../model/label-sets.js";
 import type { PodShape } from "../model/pod-shapes.js";
 import type { Target } from "../model/target.js";
 import type { TopologyCounts } from "../model/topology-counts.js";
-import type { Constraint, ConstraintContext, Filter, NodeFilter, PodFilter, Predicate } from "./constraint.js";
+import {
+  type Constraint,
+  type ConstraintContext,
+  type Filter,
+  NO_FILTERS,
+  type NodeFilter,
+  type PodFilter,
+  type Predicate,
+} from "./constraint.js";
 import { labelSetsOfTerms } from "./node-affinity.js";
 
 /** kube-scheduler takes a node with neither a zone nor a region to be in a cluster that has only one. */
@@ -72,8 +80,8 @@ export const volumes: Constraint = (context) => {
   const driverFilters = new Map<string, NodeFilter>();
 
   return (shape) => {
+    if (shape.volumes.length === 0) return NO_FILTERS;
     const filters: Filter[] = [];
-    if (shape.volumes.length === 0) return filters;
     for (const { claim, terms, zones, notModelled } of shape.volumes) {
       if (notModelled) return { notModelled };
       if (terms.length > 0)

@@ -11,16 +11,19 @@ export function fullBitset(size: number): Bitset {
   return set;
 }
 
-/** `classOf` gives each member's index in `included`, or -1 for none. Without a call for each member, it is far quicker. */
-export function bitsetByClass(classOf: Int32Array, includesUnclassed: boolean, included: boolean[]): Bitset {
-  const bitOf = Uint8Array.from([includesUnclassed, ...included], Number);
-  const set = emptyBitset(classOf.length);
-  for (let member = 0; member < classOf.length; member++) set[member >>> 5]! |= bitOf[classOf[member]! + 1]! << member;
-  return set;
-}
-
-export function remove(set: Bitset, member: number): void {
-  set[member >>> 5]! &= ~(1 << member);
+/** Adds the members that are `from` or more, and below `to`. There must be one. */
+export function addRange(set: Bitset, from: number, to: number): void {
+  const first = from >>> 5;
+  const last = (to - 1) >>> 5;
+  const head = -1 << from;
+  const tail = -1 >>> -to;
+  if (first === last) {
+    set[first]! |= head & tail;
+    return;
+  }
+  set[first]! |= head;
+  set.fill(-1, first + 1, last);
+  set[last]! |= tail;
 }
 
 export function bitsetOf(size: number, includes: (member: number) => boolean): Bitset {
@@ -64,6 +67,15 @@ export function hasAnyBetween(set: Bitset, from: number, to: number): boolean {
     if (bits !== 0) return (word << 5) + 31 - Math.clz32(bits & -bits) < to;
   }
   return false;
+}
+
+/** Whether all that are `from` or more, and below `to`, are members. */
+export function hasAllBetween(set: Bitset, from: number, to: number): boolean {
+  for (let word = from >>> 5; word << 5 < to; word++) {
+    const gaps = word === from >>> 5 ? ~set[word]! & (-1 << from) : ~set[word]!;
+    if (gaps !== 0) return (word << 5) + 31 - Math.clz32(gaps & -gaps) >= to;
+  }
+  return true;
 }
 
 /** The least member that is `from` or more, or -1. */

@@ -14,11 +14,12 @@ import type { Relaxations } from "../constraints/relaxation.js";
 import { Daemons, type RunningDaemon } from "./daemons.js";
 import { addAmounts, type Amounts, Dimensions } from "./dimensions.js";
 import { type LabelSet, LabelSets, NAME_FIELD, stableKey } from "./label-sets.js";
-import { launchPoolsOf } from "./launch-options.js";
+import { chargeDaemons, launchPoolsOf } from "./launch-options.js";
 import { Model } from "./model.js";
 import { Access, type EquivalenceGroup, type NodeInfo, type PodInfo } from "./node-info.js";
 import { type PodSample, PodSamples } from "./pod-samples.js";
 import { type PodShape, PodShapes } from "./pod-shapes.js";
+import type { PodTemplate } from "./pod-template.js";
 import { poolOffersOf } from "./pool-offers.js";
 import type { StateNode } from "./state-nodes.js";
 import { Storage } from "./storage.js";
@@ -48,10 +49,10 @@ function labelSetOf({ name, labels, taints }: StateNode): LabelSet {
   };
 }
 
-function labelsNamedBy(shapes: readonly PodShape[]): Map<string, Set<string>> {
+function labelsNamedBy(templates: readonly PodTemplate[]): Map<string, Set<string>> {
   const named = new Map<string, Set<string>>();
   const valuesOf = (key: string): Set<string> => memo(named, stableKey(key), () => new Set());
-  for (const { spec } of shapes) {
+  for (const { spec } of templates) {
     if (!spec.nodeSelector && !spec.affinity && !spec.topologySpreadConstraints) continue;
     for (const { key, values = [] } of nodeRequirements(spec)) {
       const known = valuesOf(key);
@@ -94,7 +95,7 @@ function residentsOf(
 function runningDaemons(residents: Resident[], stateNodes: StateNode[]): RunningDaemon[] {
   const running: RunningDaemon[] = [];
   for (const { pod, sample, nodeId } of residents) {
-    const node = nodeId === undefined || sample.reschedulable ? undefined : stateNodes[nodeId];
+    const node = nodeId === undefined || sample.template.reschedulable ? undefined : stateNodes[nodeId];
     if (node && belongsToItsNode(pod)) running.push({ pod, sample, node });
   }
   return running;
@@ -102,34 +103,36 @@ function runningDaemons(residents: Resident[], stateNodes: StateNode[]): Running
 
 function shapesOf(samples: PodSample[], storage: Storage): { list: PodShape[]; dimensions: Dimensions } {
   const volumesOf = samples.map(({ pod }) => storage.volumesOf(pod));
+  const drivers = new Set<string>();
   // A volume that pods share cannot be summed. `constraints/volumes.ts` counts those.
   const attachedOf = volumesOf.map((volumes) => {
-    const drivers: string[] = [];
-    for (const { driver, shared } of volumes) if (driver && !shared && storage.isLimited(driver)) drivers.push(driver);
-    return drivers;
+    if (volumes.length === 0) return undefined;
+    const attached: string[] = [];
+    for (const { driver, shared } of volumes) if (driver && !shared && storage.isLimited(driver)) attached.push(driver);
+    for (const driver of attached) drivers.add(driver);
+    return attached;
   });
   // A successor asks for every resource that its predecessor holds.
   const dimensions = new Dimensions(
     samples.map(({ requests }) => requests),
-    attachedOf.flat(),
+    drivers,
   );
-  const list = samples.map(({ id, pod, reschedulable, ownerSpec, held, requests }): PodShape => {
-    const { namespace, labels = {}, deletionTimestamp } = pod.metadata;
-    const volumes = volumesOf[id] ?? [];
+  const list = samples.map(({ id, pod, template, held, requests }): PodShape => {
     const attached = attachedOf[id];
     const amounts = dimensions.requested(requests, attached);
     return {
       id,
+      template,
       sample: pod,
-      namespace,
-      labels,
+      namespace: template.namespace,
+      labels: pod.metadata.labels ?? {},
       spec: pod.spec,
-      ownerSpec,
+      ownerSpec: template.ownerSpec,
       requests: amounts,
       held: held === requests ? amounts : dimensions.requested(held, attached),
-      volumes,
-      reschedulable,
-      terminating: deletionTimestamp !== undefined,
+      volumes: itemAt(volumesOf, id),
+      reschedulable: template.reschedulable,
+      terminating: template.terminating,
     };
   });
   return { list, dimensions };
@@ -143,6 +146,7 @@ function groupOf(
 ): EquivalenceGroup & { podInfos: PodInfo[] } {
   return {
     id: shape.id,
+    template: shape.template,
     sample: shape.sample,
     namespace: shape.namespace,
     labels: shape.labels,
@@ -191,18 +195,17 @@ export function compile(
   const residents = residentsOf(cluster.pods, stateNodes, samples, storage, mayMove);
   const daemons = new Daemons(cluster, runningDaemons(residents, stateNodes), samples);
   const { list, dimensions } = shapesOf(samples.list, storage);
-  const shapes = new PodShapes(list, cluster.namespaces);
+  const shapes = new PodShapes(list, samples.templates, cluster.namespaces);
 
-  const poolOffers = poolOffersOf(cluster, catalogue, labelsNamedBy(list));
-  const labelSets = new LabelSets([...stateNodes.map(labelSetOf), ...poolOffers.flatMap(({ offers }) => offers)]);
-  const located = daemons.onNewNodes(labelSets, new Map(poolOffers.map(({ name, offers }) => [name, offers])));
+  const poolOffers = poolOffersOf(cluster, catalogue, labelsNamedBy(samples.templates));
   const allocatableOf = ({ name, allocatable }: InstanceType): Amounts =>
     dimensions.allocatable(allocatable, (driver) => storage.limitOfType(driver, name));
-  const pools = launchPoolsOf(
-    poolOffers,
-    stateNodes.length,
+  const pools = launchPoolsOf(poolOffers, stateNodes.length, allocatableOf);
+  const labelSets = new LabelSets(stateNodes.map(labelSetOf).concat(...pools.map(({ options }) => options)));
+  const located = daemons.onNewNodes(labelSets, new Map(pools.map(({ name, options }) => [name, options])));
+  chargeDaemons(
+    pools,
     located.map(({ sample, labelSets }) => ({ shape: itemAt(list, sample.id), labelSets })),
-    allocatableOf,
   );
 
   const topologies = new TopologyGroups(labelSets, shapes);
@@ -230,11 +233,13 @@ export function compile(
   const pending: PodInfo[] = [];
   const nominees: PodInfo[] = [];
   for (const { pod, sample, nodeId } of residents) {
-    const { id, reschedulable } = sample;
-    const group = itemAt(groups, id);
+    const group = itemAt(groups, sample.id);
+    const { reschedulable } = group;
     const home = nodeId === undefined ? undefined : nodeInfos[nodeId];
     const podInfo: PodInfo = { pod, group, reschedulable, home, nodeInfo: undefined, displaced: !home };
-    if (reschedulable) group.podInfos.push(podInfo);
+    // Many groups have one pod, and a first `push` reserves room for seventeen.
+    if (reschedulable && group.podInfos.length === 0) group.podInfos = [podInfo];
+    else if (reschedulable) group.podInfos.push(podInfo);
     if (home) model.bind(podInfo, home);
     if (!pod.spec.nodeName) (home ? nominees : pending).push(podInfo);
   }

@@ -3,17 +3,8 @@ import type { Taint } from "../../cluster/node.js";
 import { matchesRequirement, type Requirement } from "../../cluster/selector.js";
 import { itemAt } from "../../collections/item-at.js";
 import { memo } from "../../collections/memo.js";
-import {
-  type Bitset,
-  bitsetByClass,
-  bitsetOf,
-  emptyBitset,
-  fullBitset,
-  hashOf,
-  intersection,
-  isSubset,
-  remove,
-} from "./bitset.js";
+import { type Bitset, bitsetOf, emptyBitset, fullBitset, hashOf, intersection, isSubset } from "./bitset.js";
+import { Partition } from "./partition.js";
 
 /** Somewhere a pod could run, as far as labels and taints go: a node, or a way to launch one. */
 export interface LabelSet {
@@ -25,6 +16,7 @@ export interface LabelSet {
 export interface Column {
   values: string[];
   domainOfLabelSet: Int32Array;
+  byDomain: Partition;
   /** The domain of the launch options for which the catalogue cannot say. It may hold none. */
   unknown: number;
 }
@@ -45,12 +37,59 @@ export function stableKey(key: string): string {
   return STABLE_KEYS.get(key) ?? key;
 }
 
+function columnOf(list: readonly LabelSet[], key: string): Column {
+  const beta = BETA_KEYS.get(key);
+  const domains = new Map<string, number>();
+  const domainOfLabelSet = new Int32Array(list.length);
+  const nextDomain = (): number => domains.size;
+  let last: string | undefined;
+  let domain = -1;
+  list.forEach((labelSet, index) => {
+    const value = labelSet.label(key) ?? (beta === undefined ? undefined : labelSet.label(beta));
+    if (value !== last) domain = value === undefined ? -1 : memo(domains, value, nextDomain);
+    last = value;
+    domainOfLabelSet[index] = domain;
+  });
+  const unknown = domains.get(UNKNOWN_LABEL) ?? domains.size;
+  return { values: [...domains.keys()], domainOfLabelSet, byDomain: new Partition(domainOfLabelSet), unknown };
+}
+
+const describeTaint = ({ key, value = "", effect }: Taint): string => `${key}=${value}:${effect}`;
+
+function distinctTaints(labelSets: readonly LabelSet[]): {
+  taints: Taint[];
+  lists: Taint[][];
+  listOfLabelSet: Int32Array;
+} {
+  const distinct = new Map<string, Taint>();
+  const lists: Taint[][] = [];
+  const positions = new Map<string, number>();
+  const positionOf = (taints: readonly Taint[]): number =>
+    memo(positions, taints.map(describeTaint).join(), () => {
+      lists.push(taints.map((taint) => memo(distinct, describeTaint(taint), () => taint)));
+      return lists.length - 1;
+    });
+  const listOfLabelSet = new Int32Array(labelSets.length);
+  // The thousands of launch options of a pool share one list of taints.
+  let last: readonly Taint[] | undefined;
+  let position = -1;
+  labelSets.forEach(({ taints }, index) => {
+    if (taints !== last) position = taints.length === 0 ? -1 : positionOf(taints);
+    last = taints;
+    listOfLabelSet[index] = position;
+  });
+  return { taints: [...distinct.values()], lists, listOfLabelSet };
+}
+
 /** Answers each question about labels or taints once, for all label sets, as a set of their indices. */
 export class LabelSets {
   readonly all: Bitset;
   readonly none: Bitset;
-  /** Each distinct taint, and the label sets that do not have it. */
-  readonly taints: readonly { taint: Taint; without: Bitset }[];
+  /** Each distinct taint. */
+  readonly taints: readonly Taint[];
+  /** Each distinct list of those, and which label sets have it. */
+  private readonly taintLists: Taint[][];
+  private readonly byTaintList: Partition;
   private readonly byHash = new Map<number, Bitset[]>();
   private readonly columns = new Map<string, Column>();
   private readonly sets = new Map<string, Bitset>();
@@ -59,21 +98,24 @@ export class LabelSets {
   constructor(readonly list: readonly LabelSet[]) {
     this.all = this.intern(fullBitset(list.length));
     this.none = this.intern(emptyBitset(list.length));
-    this.taints = this.distinctTaints();
+    const { taints, lists, listOfLabelSet } = distinctTaints(list);
+    this.taints = taints;
+    this.taintLists = lists;
+    this.byTaintList = new Partition(listOfLabelSet);
   }
 
   column(key: string): Column {
     const stable = stableKey(key);
-    return memo(this.columns, stable, () => {
-      const beta = BETA_KEYS.get(stable);
-      const domains = new Map<string, number>();
-      const domainOfLabelSet = new Int32Array(this.list.length);
-      const nextDomain = (): number => domains.size;
-      this.list.forEach((labelSet, index) => {
-        const value = labelSet.label(stable) ?? (beta === undefined ? undefined : labelSet.label(beta));
-        domainOfLabelSet[index] = value === undefined ? -1 : memo(domains, value, nextDomain);
-      });
-      return { values: [...domains.keys()], domainOfLabelSet, unknown: domains.get(UNKNOWN_LABEL) ?? domains.size };
+    return this.columns.get(stable) ?? memo(this.columns, stable, () => columnOf(this.list, stable));
+  }
+
+  /** The label sets that have none of these, which must be from `taints`. */
+  without(taints: readonly Taint[]): Bitset {
+    if (taints.length === 0) return this.all;
+    return this.cached(`without ${taints.map(describeTaint).join()}`, () => {
+      const barred = new Set(taints);
+      const passing = this.taintLists.map((list) => !list.some((taint) => barred.has(taint)));
+      return this.byTaintList.membersOf(passing, true);
     });
   }
 
@@ -106,11 +148,10 @@ export class LabelSets {
 
   inDomain(key: string, domain: number): Bitset {
     return this.cached(`domain ${domain} of ${key}`, () => {
-      const { values, domainOfLabelSet } = this.column(key);
-      return bitsetByClass(
-        domainOfLabelSet,
-        domain < 0,
+      const { values, byDomain } = this.column(key);
+      return byDomain.membersOf(
         values.map((_, other) => other === domain),
+        domain < 0,
       );
     });
   }
@@ -132,10 +173,10 @@ export class LabelSets {
   private testing(requirement: Requirement, unknownPasses: boolean): Bitset {
     const { key, operator, values = [] } = requirement;
     return this.cached(JSON.stringify([key, operator, values, unknownPasses]), () => {
-      const { values: found, domainOfLabelSet } = this.column(key);
+      const { values: found, byDomain } = this.column(key);
       const passesAs = (value: string): boolean =>
         value === UNKNOWN_LABEL ? unknownPasses : matchesRequirement({ [key]: value }, requirement);
-      return bitsetByClass(domainOfLabelSet, matchesRequirement({}, requirement), found.map(passesAs));
+      return byDomain.membersOf(found.map(passesAs), matchesRequirement({}, requirement));
     });
   }
 
@@ -144,20 +185,5 @@ export class LabelSets {
     const known = alike.find((other) => isSubset(set, other) && isSubset(other, set));
     if (!known) alike.push(set);
     return known ?? set;
-  }
-
-  private distinctTaints(): { taint: Taint; without: Bitset }[] {
-    const distinct = new Map<string, { taint: Taint; without: Bitset }>();
-    // The thousands of launch options of a pool share one list of taints.
-    const ofList = new Map<readonly Taint[], Bitset[]>();
-    const entryOf = (taint: Taint): Bitset =>
-      memo(distinct, `${taint.key}=${taint.value ?? ""}:${taint.effect}`, () => ({ taint, without: this.all.slice() }))
-        .without;
-    this.list.forEach(({ taints }, index) => {
-      if (taints.length === 0) return;
-      for (const without of ofList.get(taints) ?? memo(ofList, taints, () => taints.map(entryOf)))
-        remove(without, index);
-    });
-    return [...distinct.values()].map(({ taint, without }) => ({ taint, without: this.intern(without) }));
   }
 }

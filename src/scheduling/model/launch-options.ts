@@ -2,20 +2,19 @@ import type { InstanceType } from "../../catalogue/catalogue.js";
 import type { ClassType } from "../../catalogue/class-catalogue.js";
 import { UNKNOWN_LABEL } from "../../catalogue/provider.js";
 import type { Resources } from "../../cluster/resources.js";
-import { itemAt } from "../../collections/item-at.js";
-import { groupBy, memo } from "../../collections/memo.js";
-import { type Bitset, has, hasAnyBetween } from "./bitset.js";
+import { type Bitset, has, hasAllBetween, hasAnyBetween } from "./bitset.js";
 import { addAmounts, type Amounts } from "./dimensions.js";
 import { stableKey } from "./label-sets.js";
 import type { PodShape } from "./pod-shapes.js";
-import { Offer, type PoolOffers } from "./pool-offers.js";
+import { type NodeTemplate, Offer, type PoolOffers } from "./pool-offers.js";
 
 /** A NodePool that can launch nodes. */
-export interface LaunchPool extends Omit<PoolOffers, "offers"> {
+export interface LaunchPool extends Omit<PoolOffers, "offers" | "templates"> {
   /** What its nodes count for against the limits, `nodes` included. */
   readonly used: Resources;
   /** Cheapest first. Their label sets are consecutive. */
   readonly options: LaunchOption[];
+  readonly poolTypes: PoolInstanceType[];
 }
 
 /** An instance type as one pool launches it. */
@@ -25,16 +24,19 @@ export interface PoolInstanceType {
   /** Cheapest first. */
   readonly options: LaunchOption[];
   /** Those that run on any of its options. */
-  readonly daemons: PodShape[];
+  daemons: readonly PodShape[];
   readonly allocatable: Amounts;
   /** That less the daemons. */
-  readonly room: Amounts;
+  room: Amounts;
 }
+
+const NO_DAEMONS: readonly PodShape[] = [];
 
 /** An offer with its place in the model. */
 export class LaunchOption extends Offer {
   constructor(
-    { type, offering, template }: Offer,
+    { type, offering }: Offer,
+    template: NodeTemplate,
     readonly poolType: PoolInstanceType,
     readonly labelSet: number,
   ) {
@@ -51,38 +53,53 @@ export function poolTypesOf(options: LaunchOption[]): PoolInstanceType[] {
   return [...new Set(options.map(({ poolType }) => poolType))];
 }
 
-/** The label sets from `firstLabelSet` on must be the offers, pool by pool. */
+/** Their options take the label sets from `firstLabelSet` on, pool by pool. No daemon is charged yet. */
 export function launchPoolsOf(
   poolOffers: PoolOffers[],
   firstLabelSet: number,
-  daemons: { shape: PodShape; labelSets: Bitset }[],
   allocatableOf: (type: InstanceType) => Amounts,
 ): LaunchPool[] {
   let next = firstLabelSet;
-  const allocatables = new Map<ClassType, Amounts>();
-  return poolOffers.map(({ offers, ...facts }) => {
-    const pool: LaunchPool = { ...facts, used: {}, options: [] };
-    const poolTypes = new Map<ClassType, PoolInstanceType>();
-    const ofType = groupBy(offers.keys(), (at) => itemAt(offers, at).type);
-    const poolTypeOf = (type: ClassType): PoolInstanceType => {
-      const own = ofType.get(type) ?? [];
-      const running = daemons
-        .filter(({ labelSets }) => own.some((at) => has(labelSets, next + at)))
-        .map(({ shape }) => shape);
-      const allocatable = memo(allocatables, type, () => allocatableOf(type));
-      const room = allocatable.slice();
-      for (const { requests } of running) addAmounts(room, requests, -1);
-      return { pool, type, options: [], daemons: running, allocatable, room };
-    };
-    offers.forEach((offer, at) => {
-      const poolType = poolTypes.get(offer.type) ?? memo(poolTypes, offer.type, () => poolTypeOf(offer.type));
-      const option = new LaunchOption(offer, poolType, next + at);
-      poolType.options.push(option);
-      pool.options.push(option);
-    });
-    next += offers.length;
+  // The pools come one after another, so a type's entry is that of the latest pool to offer it.
+  const latest = new Map<ClassType, PoolInstanceType>();
+  return poolOffers.map(({ offers, templates, ...facts }) => {
+    const pool: LaunchPool = { ...facts, used: {}, options: [], poolTypes: [] };
+    for (const offer of offers) {
+      const { type } = offer;
+      let poolType = latest.get(type);
+      if (poolType?.pool !== pool) {
+        const allocatable = poolType?.allocatable ?? allocatableOf(type);
+        poolType = { pool, type, options: [], daemons: NO_DAEMONS, allocatable, room: allocatable };
+        latest.set(type, poolType);
+        pool.poolTypes.push(poolType);
+      }
+      for (const template of templates) {
+        const option = new LaunchOption(offer, template, poolType, next++);
+        poolType.options.push(option);
+        pool.options.push(option);
+      }
+    }
     return pool;
   });
+}
+
+/** Takes from each type's room what the daemons that would run on it request. */
+export function chargeDaemons(pools: LaunchPool[], daemons: { shape: PodShape; labelSets: Bitset }[]): void {
+  for (const pool of pools) {
+    const inPool = daemons.filter(({ labelSets }) => offersAny(pool, labelSets));
+    const first = pool.options[0]?.labelSet ?? 0;
+    const runEverywhere = inPool.every(({ labelSets }) => hasAllBetween(labelSets, first, first + pool.options.length));
+    const shapesOn = ({ options }: PoolInstanceType): PodShape[] =>
+      inPool
+        .filter(({ labelSets }) => options.some(({ labelSet }) => has(labelSets, labelSet)))
+        .map(({ shape }) => shape);
+    const ofEveryType = runEverywhere ? inPool.map(({ shape }) => shape) : undefined;
+    for (const poolType of pool.poolTypes) {
+      poolType.daemons = ofEveryType ?? shapesOn(poolType);
+      poolType.room = poolType.allocatable.slice();
+      for (const { requests } of poolType.daemons) addAmounts(poolType.room, requests, -1);
+    }
+  }
 }
 
 /** The first limit of the pool that a node of this type would break, given what is `planned` besides. */

@@ -1,22 +1,23 @@
 // Sorts a cluster's pods into shapes that placement cannot tell apart, and keeps one of each.
 import type { Cluster } from "../../cluster/cluster.js";
 import { controllerOf } from "../../cluster/pod-roles.js";
-import type { Pod, PodSpec } from "../../cluster/pod.js";
+import type { Container, Pod, PodSpec } from "../../cluster/pod.js";
 import { heldRequests, isResizeInfeasible, successorRequests } from "../../cluster/requests.js";
 import type { Resources } from "../../cluster/resources.js";
+import { itemAt } from "../../collections/item-at.js";
+import type { PodTemplate } from "./pod-template.js";
 
 export interface PodSample {
   /** Becomes the id of its shape. */
   readonly id: number;
   readonly pod: Pod;
-  readonly reschedulable: boolean;
-  readonly ownerSpec: PodSpec | undefined;
+  readonly template: PodTemplate;
   readonly held: Resources;
   readonly requests: Resources;
 }
 
 /** Structural equality of JSON values; `node:util`'s own is too slow for every pod of a cluster. */
-function same(a: unknown, b: unknown, except?: string): boolean {
+function same(a: unknown, b: unknown): boolean {
   if (a === b) return true;
   if (typeof a !== "object" || typeof b !== "object" || a === null || b === null) return false;
   if (Array.isArray(a)) {
@@ -24,37 +25,61 @@ function same(a: unknown, b: unknown, except?: string): boolean {
     for (let index = 0; index < a.length; index++) if (!same(a[index], b[index])) return false;
     return true;
   }
-  const left = a as Record<string, unknown>;
-  const right = b as Record<string, unknown>;
+  return haveSameFields(a as Record<string, unknown>, b as Record<string, unknown>);
+}
+
+function haveSameFields(left: Record<string, unknown>, right: Record<string, unknown>, except?: Set<string>): boolean {
   let unmatched = 0;
   for (const key in left) {
     const value = left[key];
-    if (value === undefined || key === except) continue;
+    if (value === undefined) continue;
     const other = right[key];
-    if (value !== other && !same(value, other)) return false;
-    unmatched++;
+    if (value !== other && !except?.has(key) && !same(value, other)) return false;
+    if (other !== undefined) unmatched++;
   }
-  for (const key in right) if (right[key] !== undefined && key !== except) unmatched--;
+  for (const key in right) if (right[key] !== undefined && (left[key] !== undefined || !except?.has(key))) unmatched--;
   return unmatched === 0;
+}
+
+/** Those that are compared by themselves, or not at all. */
+const OWN_IN_SPEC = new Set(["nodeName", "containers", "initContainers", "resources", "overhead", "volumes"]);
+const OWN_IN_CONTAINER = new Set(["resources"]);
+
+function differInResourcesAtMost(a: Container[] | undefined, b: Container[] | undefined): boolean {
+  if (a === b) return true;
+  if (!a || a.length !== b?.length) return false;
+  return a.every((container, at) => haveSameFields(container, itemAt(b, at), OWN_IN_CONTAINER));
 }
 
 function haveSameOwners(a: Pod, b: Pod): boolean {
   const left = a.metadata.ownerReferences;
   const right = b.metadata.ownerReferences;
+  if (left === right) return true;
   if (left?.length !== 1 || right?.length !== 1) return same(left, right);
   return (
     left[0]?.name === right[0]?.name && left[0]?.kind === right[0]?.kind && left[0]?.controller === right[0]?.controller
   );
 }
 
-function alike(a: Pod, b: Pod): boolean {
+function haveSameTemplate(a: Pod, b: Pod): boolean {
   return (
     a.metadata.namespace === b.metadata.namespace &&
     !a.metadata.deletionTimestamp === !b.metadata.deletionTimestamp &&
-    same(a.metadata.labels, b.metadata.labels) &&
+    !a.spec.nodeName === !b.spec.nodeName &&
     same(a.metadata.annotations, b.metadata.annotations) &&
     haveSameOwners(a, b) &&
-    same(a.spec, b.spec, "nodeName") &&
+    haveSameFields(a.spec, b.spec, OWN_IN_SPEC) &&
+    differInResourcesAtMost(a.spec.containers, b.spec.containers) &&
+    differInResourcesAtMost(a.spec.initContainers, b.spec.initContainers)
+  );
+}
+
+function haveSameResources(a: Pod, b: Pod): boolean {
+  return (
+    same(a.spec.containers, b.spec.containers) &&
+    same(a.spec.initContainers, b.spec.initContainers) &&
+    same(a.spec.resources, b.spec.resources) &&
+    same(a.spec.overhead, b.spec.overhead) &&
     same(a.status?.containerStatuses, b.status?.containerStatuses) &&
     same(a.status?.initContainerStatuses, b.status?.initContainerStatuses) &&
     isResizeInfeasible(a) === isResizeInfeasible(b)
@@ -70,6 +95,7 @@ function unpinned(pod: Pod): Pod {
 
 export class PodSamples {
   readonly list: PodSample[] = [];
+  readonly templates: PodTemplate[] = [];
   private readonly lastOfOwner = new Map<string, PodSample>();
   private readonly ownerSpecs = new Map<string, PodSpec | undefined>();
 
@@ -79,12 +105,7 @@ export class PodSamples {
   }
 
   add(pod: Pod, reschedulable: boolean): PodSample {
-    const ownerSpec = reschedulable && pod.spec.nodeName ? this.ownerSpecOf(pod) : undefined;
-    const held = heldRequests(pod);
-    const requests = ownerSpec ? successorRequests(pod, ownerSpec) : held;
-    const sample = { id: this.list.length, pod, reschedulable, ownerSpec, held, requests };
-    this.list.push(sample);
-    return sample;
+    return this.addOf(this.addTemplate(pod, reschedulable), pod);
   }
 
   /** Compares a pod with the last one of its owner only: a miss costs a spare shape, never a wrong one. */
@@ -93,11 +114,38 @@ export class PodSamples {
     const reference = pod.metadata.ownerReferences?.[0];
     const owner = reference?.uid ?? reference?.name ?? pod.metadata.namespace;
     const last = this.lastOfOwner.get(owner);
-    const hasSameRole = last?.reschedulable === reschedulable && !last.pod.spec.nodeName === !pod.spec.nodeName;
-    if (hasSameRole && alike(last.pod, pod)) return last;
-    const sample = this.add(pod, reschedulable);
+    const isSibling = last?.template.reschedulable === reschedulable && haveSameTemplate(last.pod, pod);
+    const like = isSibling && haveSameResources(last.pod, pod) ? last : undefined;
+    if (like && same(like.pod.metadata.labels, pod.metadata.labels) && same(like.pod.spec.volumes, pod.spec.volumes))
+      return like;
+    const sample = isSibling ? this.addOf(last.template, pod, like) : this.add(pod, reschedulable);
     this.lastOfOwner.set(owner, sample);
     return sample;
+  }
+
+  /** `like` has the same resources. */
+  private addOf(template: PodTemplate, pod: Pod, like?: PodSample): PodSample {
+    const held = like?.held ?? heldRequests(pod);
+    const requests = like?.requests ?? (template.ownerSpec ? successorRequests(pod, template.ownerSpec) : held);
+    const sample = { id: this.list.length, pod, template, held, requests };
+    this.list.push(sample);
+    return sample;
+  }
+
+  private addTemplate(pod: Pod, reschedulable: boolean): PodTemplate {
+    const { metadata, spec } = pod;
+    const ownerSpec = reschedulable && spec.nodeName ? this.ownerSpecOf(pod) : undefined;
+    const template = {
+      id: this.templates.length,
+      sample: pod,
+      namespace: metadata.namespace,
+      spec,
+      ownerSpec,
+      reschedulable,
+      terminating: metadata.deletionTimestamp !== undefined,
+    };
+    this.templates.push(template);
+    return template;
   }
 
   private ownerSpecOf(pod: Pod): PodSpec | undefined {

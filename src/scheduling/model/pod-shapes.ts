@@ -3,12 +3,14 @@ import type { Pod, PodAffinityTerm, PodSpec } from "../../cluster/pod.js";
 import { type LabelSelector, matchesSelector } from "../../cluster/selector.js";
 import { groupBy, memo } from "../../collections/memo.js";
 import type { Amounts } from "./dimensions.js";
+import type { PodTemplate } from "./pod-template.js";
 import type { Volume } from "./storage.js";
 
-/** What some pods have in common: all that placement looks at. The work of compiling is done once for each shape. */
+/** What some pods have in common: all that placement looks at. */
 export interface PodShape {
   /** Its position in `PodShapes.list`. */
   readonly id: number;
+  readonly template: PodTemplate;
   /** One of the pods. The others have its controller, labels, annotations and spec, and terminate if it does. */
   readonly sample: Pod;
   readonly namespace: string;
@@ -43,6 +45,10 @@ function indexable({ matchLabels, matchExpressions }: LabelSelector): { key: str
   return matchExpressions?.find(({ operator }) => operator === "In");
 }
 
+function hasOneRequirement({ matchLabels = {}, matchExpressions = [] }: LabelSelector): boolean {
+  return Object.keys(matchLabels).length + matchExpressions.length === 1;
+}
+
 /** Finds shapes by namespace and label. */
 export class PodShapes {
   private readonly byNamespace: Map<string, PodShape[]>;
@@ -53,6 +59,7 @@ export class PodShapes {
 
   constructor(
     readonly list: readonly PodShape[],
+    readonly templates: readonly PodTemplate[],
     namespaces: Cluster["namespaces"],
   ) {
     this.byNamespace = groupBy(list, (shape) => shape.namespace);
@@ -64,7 +71,10 @@ export class PodShapes {
   }
 
   /** The pods that a term of `owner` speaks of. */
-  selectionOf(owner: PodShape, { namespaces = [], namespaceSelector, labelSelector }: PodAffinityTerm): PodSelection {
+  selectionOf(
+    owner: PodTemplate,
+    { namespaces = [], namespaceSelector, labelSelector }: PodAffinityTerm,
+  ): PodSelection {
     if (!namespaceSelector && namespaces.length === 0)
       return { namespaces: this.only(owner.namespace), selector: labelSelector };
     const selects = (name: string): boolean =>
@@ -76,7 +86,7 @@ export class PodShapes {
     return { namespaces: selected, selector: labelSelector };
   }
 
-  selectedBy({ namespaces: { names }, selector }: PodSelection): PodShape[] {
+  selectedBy({ namespaces: { names }, selector }: PodSelection): readonly PodShape[] {
     if (!selector) return [];
     let among = names.size > 1 ? this.list : (this.byNamespace.get(names.values().next().value ?? "") ?? []);
     const label = among.length > 1 ? indexable(selector) : undefined;
@@ -88,11 +98,12 @@ export class PodShapes {
         values.length === 1
           ? (index.get(values[0]) ?? [])
           : [...new Set(values)].flatMap((value) => index.get(value) ?? []);
+      if (names.size === 1 && hasOneRequirement(selector)) return among;
     }
     return among.filter(({ namespace, labels }) => names.has(namespace) && matchesSelector(labels, selector));
   }
 
-  selectedByAll(selections: PodSelection[]): PodShape[] {
+  selectedByAll(selections: PodSelection[]): readonly PodShape[] {
     const selected = selections[0] ? this.selectedBy(selections[0]) : [];
     if (selections.length <= 1) return selected;
     return selected.filter(({ namespace, labels }) =>

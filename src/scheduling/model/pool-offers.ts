@@ -12,9 +12,10 @@ import type { NodePool } from "../../cluster/node-pool.js";
 import type { Taint } from "../../cluster/node.js";
 import { parseResources, type Resources } from "../../cluster/resources.js";
 import { ownLabel, type Requirement, selectorRequirements } from "../../cluster/selector.js";
+import { itemAt } from "../../collections/item-at.js";
 import { memo } from "../../collections/memo.js";
 import { compareText } from "../../collections/order.js";
-import { type Bitset, has, union } from "./bitset.js";
+import { type Bitset, has, nextMember, union } from "./bitset.js";
 import { type LabelSet, LabelSets, NAME_FIELD, stableKey } from "./label-sets.js";
 
 type Labels = Record<string, string>;
@@ -23,7 +24,7 @@ const NOT_LAUNCHED = "a node that is not launched yet";
 const NO_KEYS: string[] = [];
 
 /** What a new node has besides the labels of its type and offering. Many offers share one. */
-interface NodeTemplate {
+export interface NodeTemplate {
   readonly taints: Taint[];
   /** The values chosen for the pool's own requirement keys. */
   readonly chosen: Labels;
@@ -83,8 +84,9 @@ export interface PoolOffers {
   /** Those of the limits against which the nodes of every pool count. */
   readonly reservations: Set<string>;
   readonly minValues: { key: string; count: number }[];
-  /** Cheapest first. */
+  /** Cheapest first, and without the pool's labels. It can launch each with any of the `templates`. */
   readonly offers: Offer[];
+  readonly templates: NodeTemplate[];
   /** Those that are left out only for what is not known of them, with the pool's keys that they cannot answer for. */
   readonly doubtful: { offer: Offer; keys: string[] }[];
   /** Those keys, where they leave the pool with no offer at all. */
@@ -166,6 +168,7 @@ function withoutOffers({ metadata, spec }: NodePool): PoolOffers {
     reservations: new Set(),
     minValues: requirements.flatMap(({ key, minValues }) => (minValues ? [{ key, count: minValues }] : [])),
     offers: [],
+    templates: [],
     doubtful: [],
     unknownLabels: [],
     zonesUnknown: false,
@@ -196,24 +199,31 @@ function offersOf(
   const unknowns = [...new Set(selecting.map(({ key }) => key))]
     .map((key) => ({ key, offers: ofClass.unknownFor(key) }))
     .filter(({ offers }) => offers.some((bits) => bits !== 0));
+  const keysUnknownAt = (index: number): string[] =>
+    unknowns.filter(({ offers }) => has(offers, index)).map(({ key }) => key);
   // A claim for a reservation names one type, which is too few.
   const takesReservations = pool.minValues.every(({ count }) => count <= 1);
-  ofClass.offers.forEach(({ type, offering }, index) => {
+  pool.templates.push(...templates);
+  for (
+    let index = nextMember(possible, 0);
+    index >= 0 && templates.length > 0;
+    index = nextMember(possible, index + 1)
+  ) {
+    const offer = itemAt(ofClass.offers, index);
+    const { type, offering } = offer;
     const isReserved = offering.capacityType === "reserved";
-    if (!has(possible, index) || (isReserved && !takesReservations)) return;
-    const keys =
-      unknowns.length === 0 ? NO_KEYS : unknowns.filter(({ offers }) => has(offers, index)).map(({ key }) => key);
-    const isDoubtful = keys.length > 0 || zonesUnknown || isUndescribed(type);
-    if (isReserved && !isDoubtful) {
+    if (isReserved && !takesReservations) continue;
+    const keys = unknowns.length === 0 ? NO_KEYS : keysUnknownAt(index);
+    if (keys.length > 0 || zonesUnknown || isUndescribed(type)) {
+      for (const template of templates) pool.doubtful.push({ offer: new Offer(type, offering, template), keys });
+      continue;
+    }
+    pool.offers.push(offer);
+    if (isReserved) {
       pool.limits[reservationOf(type, offering)] = 1;
       pool.reservations.add(reservationOf(type, offering));
     }
-    for (const template of templates) {
-      const offer = new Offer(type, offering, template);
-      if (isDoubtful) pool.doubtful.push({ offer, keys });
-      else pool.offers.push(offer);
-    }
-  });
+  }
   if (pool.offers.length > 0) {
     // Every list has a few odd types of unknown size, which would otherwise be blamed for each node that stays.
     return { ...pool, doubtful: pool.doubtful.filter(({ offer }) => !isUndescribed(offer.type)) };
@@ -239,7 +249,10 @@ export function poolOffersOf(
   return pools.map((pool) => {
     const ofClass = catalogueOf(pool);
     const available = memo(known, ofClass, () => new ClassOffers(ofClass));
-    const unavailable = (): Offer[] => offersOf(pool, ofClass, new ClassOffers(ofClass, false), named).offers;
+    const unavailable = (): Offer[] => {
+      const { offers, templates } = offersOf(pool, ofClass, new ClassOffers(ofClass, false), named);
+      return offers.flatMap(({ type, offering }) => templates.map((template) => new Offer(type, offering, template)));
+    };
     return { ...offersOf(pool, ofClass, available, named), unavailable };
   });
 }

@@ -61,8 +61,9 @@ export class TopologyGroups {
   }
 
   enrol({ id }: PodShape, topology: TopologyCounts): void {
-    const including = (this.ofShape[id] ??= []);
-    if (!including.includes(topology)) including.push(topology);
+    const including = this.ofShape[id];
+    if (!including) this.ofShape[id] = [topology];
+    else if (!including.includes(topology)) including.push(topology);
   }
 
   nodes(scope: Scope): TopologyCounts {
