@@ -40,42 +40,24 @@ function searchAll(round: Round, parts: number[], number: number, { onProgress }
   return searches;
 }
 
-/** Plans the rounds after the first into `whole`. Each command lowers the cost or the number of nodes, so this ends. */
-function planOn(whole: Plan, first: Round, opening: Decision, options: PlanOptions): void {
-  let [round, decision] = [first, opening];
-  for (let number = 2; decision.commands.length > 0; number++) {
-    const { state } = round;
-    const { commands } = decision;
-    const layout = afterCommands(decision.layout, commands, state.input.now);
-    const input = { ...state.input, cluster: applyCommands(state, commands), layout };
-    const changed = new Set(
-      commands.flatMap(({ nodes }) => nodes.map((name) => state.candidate(name)?.stateNode.nodePool)),
-    );
-    round = new Round(input, whole.commands, changed);
-    const searches = searchAll(round, round.parts(), number, options);
-    decision = round.decide({ searches });
-    if (decision.commands.length === 0) {
-      round.wake();
-      const rest = round.parts().filter((part) => !searches.some((search) => search.part === part));
-      if (rest.length > 0)
-        decision = round.decide({ searches: [...searches, ...searchAll(round, rest, number, options)] });
-    }
-    whole.commands.push(...decision.commands.map((command): Command => ({ ...command, round: number })));
-    whole.skipped.push(
-      ...decision.unfinished.map((skip) => ({
-        ...skip,
-        round: number,
-        message: `in round ${number}, ${skip.message}`,
-      })),
-    );
-    whole.cost.after = decision.cost.after;
-  }
+/** All that a round leaves to the next. The round itself is let go, so that only one model is in memory at a time. */
+interface Next {
+  input: PlanInput;
+  /** The pools that lost nodes. */
+  changed: Set<string | undefined>;
 }
 
-/** What consolidation would do. The same input gives the same plan, unless a timeout fires, which `skipped` shows. */
-export function plan(input: PlanInput, options: PlanOptions = {}): Plan {
+function nextAfter({ state }: Round, { commands, layout }: Decision): Next | undefined {
+  if (commands.length === 0) return undefined;
+  const cluster = applyCommands(state, commands);
+  return {
+    input: { ...state.input, cluster, layout: afterCommands(layout, commands, state.input.now) },
+    changed: new Set(commands.flatMap(({ nodes }) => nodes.map((name) => state.candidate(name)?.stateNode.nodePool))),
+  };
+}
+
+function planFirstRound(input: PlanInput, options: PlanOptions): { whole: Plan; next?: Next; verdictsEnd: number } {
   const { untilStable = false, verdicts: judges = true, onProgress } = options;
-  const start = performance.now();
   const round = new Round(input);
   const candidates = round.candidates();
   let done = 0;
@@ -87,7 +69,34 @@ export function plan(input: PlanInput, options: PlanOptions = {}): Plan {
   const decision = round.decide(findings);
   const whole = round.report(findings, { ...decision, commands: [...decision.commands] });
   if (untilStable && judges) whole.cost.lowerBound = lowerBoundOf(round.state);
-  if (untilStable) planOn(whole, round, decision, options);
+  return { whole, next: untilStable ? nextAfter(round, decision) : undefined, verdictsEnd };
+}
+
+/** Adds the round to `whole`. */
+function planLaterRound(whole: Plan, { input, changed }: Next, number: number, options: PlanOptions): Next | undefined {
+  const round = new Round(input, whole.commands, changed);
+  const searches = searchAll(round, round.parts(), number, options);
+  let decision = round.decide({ searches });
+  if (decision.commands.length === 0) {
+    round.wake();
+    const rest = round.parts().filter((part) => !searches.some((search) => search.part === part));
+    if (rest.length > 0)
+      decision = round.decide({ searches: [...searches, ...searchAll(round, rest, number, options)] });
+  }
+  whole.commands.push(...decision.commands.map((command): Command => ({ ...command, round: number })));
+  whole.skipped.push(
+    ...decision.unfinished.map((skip) => ({ ...skip, round: number, message: `in round ${number}, ${skip.message}` })),
+  );
+  whole.cost.after = decision.cost.after;
+  return nextAfter(round, decision);
+}
+
+/** What consolidation would do. The same input gives the same plan, unless a timeout fires, which `skipped` shows. */
+export function plan(input: PlanInput, options: PlanOptions = {}): Plan {
+  const start = performance.now();
+  const { whole, next: second, verdictsEnd } = planFirstRound(input, options);
+  // Each command lowers the cost or the number of nodes, so this ends.
+  for (let number = 2, next = second; next; number++) next = planLaterRound(whole, next, number, options);
 
   whole.timings.verdictsMs = Math.ceil(verdictsEnd - start);
   whole.timings.planMs = Math.ceil(performance.now() - verdictsEnd);
