@@ -4,6 +4,7 @@ import { keyOfRef } from "../../cluster/object-ref.js";
 import type { Command } from "../command.js";
 import type { CommandSet } from "../commands/command-set.js";
 import { type Blocker, blockersOf } from "../rules/index.js";
+import { podsThatMustFinish } from "../rules/job-running.js";
 import type { Candidate } from "../state/candidates.js";
 import type { RoundState } from "../state/round-state.js";
 
@@ -24,7 +25,7 @@ export function isLeftToFinish(
 export function addCommandsAfterJobs(commandSet: CommandSet): Command[] {
   const { state } = commandSet;
   const onlyJobsKeep = (candidate: Candidate): boolean => {
-    if (candidate.reason === "Empty" || !candidate.podsToMove.some((pod) => state.workloads.mustFinish(pod)))
+    if (candidate.reason === "Empty" || podsThatMustFinish(candidate.reschedulablePods, state).length === 0)
       return false;
     return [...blockersOf(state, candidate, "planning")].every((blocker) => isLeftToFinish(state, candidate, blocker));
   };

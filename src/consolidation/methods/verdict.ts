@@ -12,7 +12,8 @@ import type { LaunchOption } from "../../scheduling/model/launch-options.js";
 import type { NodeVerdict } from "../plan.js";
 import { messageOf, stageOf } from "../reasons.js";
 import { type Blocker, blockersOf } from "../rules/index.js";
-import { type Candidate, podsLike } from "../state/candidates.js";
+import type { Candidate } from "../state/candidates.js";
+import { podsWhere } from "../state/pods-where.js";
 import type { RoundState } from "../state/round-state.js";
 
 const MOST_OBJECTS_NAMED = 5;
@@ -42,9 +43,11 @@ export function describeOffer({ offering, poolType }: LaunchOption): string {
   return `${offering.capacityType} ${poolType.type.name} at ${perHour(offering.price)}`;
 }
 
+const lostPods = podsWhere((pod, { workloads }) => workloads.isLost(pod));
+
 /** What could be done with a node that need not stay, to follow "Can" or "it can". */
-export function describeRemoval({ workloads }: RoundState, candidate: Candidate, option?: LaunchOption): string {
-  const lost = podsLike(candidate.reschedulablePods, (pod) => workloads.isLost(pod)).map(podKey);
+export function describeRemoval(state: RoundState, candidate: Candidate, option?: LaunchOption): string {
+  const lost = lostPods(candidate.reschedulablePods, state).map(podKey);
   const loss = lost.length > 0 ? `; ${someOf(lost)} would be lost, for lack of a controller` : "";
   if (option)
     return `be replaced by ${describeOffer(option)}, saving ${perHour(candidate.price - option.offering.price)}${loss}`;
@@ -68,10 +71,13 @@ function isConsolidatable({ marking, claim }: Candidate): boolean {
 
 export function verdictOf(state: RoundState, candidate: Candidate, outcome: Verdict): NodeVerdict {
   const { stateNode, claim, nodeInfo, podInfos } = candidate;
-  const share = (dimension: number): number => {
-    const requested = podInfos.reduce((sum, { group }) => sum + (group.requests[dimension] ?? 0), 0);
-    return Math.min(1, Math.round((requested / (nodeInfo.allocatable[dimension] || Infinity)) * 1000) / 1000);
-  };
+  let [cpu, memory] = [0, 0];
+  for (const { group } of podInfos) {
+    cpu += group.requests[CPU] ?? 0;
+    memory += group.requests[MEMORY] ?? 0;
+  }
+  const share = (requested: number, dimension: number): number =>
+    Math.min(1, Math.round((requested / (nodeInfo.allocatable[dimension] || Infinity)) * 1000) / 1000);
   const blocker = outcome.verdict === "keep" ? outcome.blocker : undefined;
   return {
     name: stateNode.node ? stateNode.name : null,
@@ -82,7 +88,7 @@ export function verdictOf(state: RoundState, candidate: Candidate, outcome: Verd
     capacityType: stateNode.labels[CAPACITY_TYPE_LABEL] ?? null,
     price: candidate.isPriced ? candidate.price : null,
     pods: candidate.reschedulablePods.length,
-    requested: { cpu: share(CPU), memory: share(MEMORY) },
+    requested: { cpu: share(cpu, CPU), memory: share(memory, MEMORY) },
     empty: candidate.reason === "Empty",
     consolidatable: isConsolidatable(candidate),
     verdict: outcome.verdict === "unreached" ? "keep" : outcome.verdict,

@@ -16,6 +16,7 @@ export interface Score {
 /** One for each Balanced pool that loses nodes. Pools share the saving in proportion to the price that they lose. */
 export function balancedScores(leaving: Candidate[], savings: number, state: RoundState): Score[] {
   const members = leaving.filter(({ pool }) => pool?.spec.disruption?.consolidationPolicy === "Balanced");
+  if (members.length === 0) return [];
   return [...groupBy(members, (member) => poolRef(member).name)].flatMap(([nodePool, own]) => {
     const totals = state.totals.get(nodePool);
     if (!totals) return [];

@@ -3,6 +3,7 @@ import { monthly } from "../../format/money.js";
 import { count, HOURS_A_MONTH, perHour } from "../../format/wording.js";
 import { type Candidate, nodeRef, PRICE_EPSILON, priceOfAll } from "../state/candidates.js";
 import type { RoundState } from "../state/round-state.js";
+import { podsThatMustFinish } from "./job-running.js";
 import { BEFORE_A_COMMAND, defineRule } from "./rule.js";
 
 export interface Found {
@@ -20,9 +21,10 @@ export function evictionFloor({ input }: RoundState): number {
 }
 
 /** A pod that is left to finish is not evicted. */
-function countEvictions(leaving: Candidate[], { workloads }: RoundState): number {
+function countEvictions(leaving: Candidate[], state: RoundState): number {
   let evictions = 0;
-  for (const { podsToMove } of leaving) for (const pod of podsToMove) if (!workloads.mustFinish(pod)) evictions++;
+  for (const { reschedulablePods } of leaving)
+    evictions += reschedulablePods.length - podsThatMustFinish(reschedulablePods, state).length;
   return evictions;
 }
 

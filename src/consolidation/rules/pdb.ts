@@ -38,17 +38,15 @@ export const blockedByPdb = defineRule<Found>()({
   inCommand: { abortAs: "EvictionBlocked", waitsFirst: true },
   check: (candidate, state) => {
     const { podBudgets, workloads } = state;
-    return candidate.pods
-      .filter((pod) => podBudgets.blocking(pod).length > 0)
-      .flatMap((pod) => {
-        const budgets = podBudgets.blocking(pod);
-        // An empty command moves no pod, so it starts none first.
-        const opens = candidate.reason !== "Empty" && workloads.surgeOpens(pod, budgets);
-        if (opens && workloads.maySurgeUnder(pod, budgets)) return [];
-        const objects = budgets.map(refOf).sort((a, b) => compareText(a.name, b.name));
-        const cause = budgets.length > 1 ? "Overlap" : whyClosed(itemAt(budgets, 0), state);
-        return [{ objects, pod: refOf(pod), cause, couldStartFirst: opens } as const];
-      });
+    return podBudgets.blockedAmong(candidate.podInfos).flatMap((pod) => {
+      const budgets = podBudgets.blocking(pod);
+      // An empty command moves no pod, so it starts none first.
+      const opens = candidate.reason !== "Empty" && workloads.surgeOpens(pod, budgets);
+      if (opens && workloads.maySurgeUnder(pod, budgets)) return [];
+      const objects = budgets.map(refOf).sort((a, b) => compareText(a.name, b.name));
+      const cause = budgets.length > 1 ? "Overlap" : whyClosed(itemAt(budgets, 0), state);
+      return [{ objects, pod: refOf(pod), cause, couldStartFirst: opens } as const];
+    });
   },
   message({ objects, cause }) {
     const names = objects.map(keyOfRef).join(" ");

@@ -1,22 +1,21 @@
 import { isDoNotDisrupt, protectedUntil } from "../../cluster/eviction.js";
 import { DO_NOT_DISRUPT_ANNOTATION } from "../../cluster/labels.js";
 import { refOf } from "../../cluster/object-ref.js";
-import type { Pod } from "../../cluster/pod.js";
-import { podsLike } from "../state/candidates.js";
+import { podsWhere } from "../state/pods-where.js";
 import { defineRule, EVERY_PHASE, namesIn } from "./rule.js";
 
-const isAnnotated = ({ metadata }: Pod): boolean => metadata.annotations?.[DO_NOT_DISRUPT_ANNOTATION] !== undefined;
+const annotatedPods = podsWhere(({ metadata }) => metadata.annotations?.[DO_NOT_DISRUPT_ANNOTATION] !== undefined);
 
 export const podDoNotDisrupt = defineRule()({
   reason: "PodDoNotDisrupt",
   stage: "protection",
   heading: "A pod is annotated do-not-disrupt",
   phases: EVERY_PHASE,
-  check: ({ podInfos }, { input }) =>
-    podsLike(podInfos, isAnnotated)
-      .filter((pod) => isDoNotDisrupt(pod, input.now))
+  check: ({ podInfos }, state) =>
+    annotatedPods(podInfos, state)
+      .filter((pod) => isDoNotDisrupt(pod, state.input.now))
       .map((pod) => ({ objects: [refOf(pod)] })),
-  lapsesAt: ({ podInfos }) => podsLike(podInfos, isAnnotated).map(protectedUntil).filter(Boolean),
+  lapsesAt: ({ podInfos }, state) => annotatedPods(podInfos, state).map(protectedUntil).filter(Boolean),
   message: ({ objects }) => `Pod has "${DO_NOT_DISRUPT_ANNOTATION}" annotation (Pod=${namesIn(objects)})`,
   remedy: ({ objects }) => `Remove the annotation ${DO_NOT_DISRUPT_ANNOTATION} from ${namesIn(objects)}.`,
 });

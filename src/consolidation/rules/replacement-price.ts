@@ -1,11 +1,7 @@
 // The rules that say which types may replace some nodes.
+import { itemAt } from "../../collections/item-at.js";
 import { memo } from "../../collections/memo.js";
-import {
-  type LaunchOption,
-  type PoolInstanceType,
-  poolTypesOf,
-  unmetMinValues,
-} from "../../scheduling/model/launch-options.js";
+import { type LaunchOption, poolTypesOf, unmetMinValues } from "../../scheduling/model/launch-options.js";
 import { type ClaimOptions, serves } from "../../scheduling/simulate/new-node-claim.js";
 import type { PlannerSettings } from "../settings.js";
 import { type Candidate, PRICE_EPSILON } from "../state/candidates.js";
@@ -55,9 +51,12 @@ export function purchasable(claimOptions: ClaimOptions, below = Infinity): Launc
 
 /** The dearest offering at which the cloud might launch the option's type. */
 export function worstPrice(claimOptions: ClaimOptions, { poolType, offering }: LaunchOption): number {
-  const isAlike = (o: LaunchOption): boolean =>
-    o.offering.capacityType === offering.capacityType && serves(claimOptions, o);
-  return poolType.options.findLast(isAlike)?.offering.price ?? offering.price;
+  for (let at = poolType.options.length - 1; at >= 0; at--) {
+    const other = itemAt(poolType.options, at);
+    if (other.offering.capacityType === offering.capacityType && serves(claimOptions, other))
+      return other.offering.price;
+  }
+  return offering.price;
 }
 
 /** The provider drops GPU and metal types from a claim that allows another, unless the claim has `minValues`. */
@@ -82,28 +81,28 @@ function passingOnTheMarket(
   const objects = [{ kind: "NodePool", name: claimOptions.pool.name }];
   if (cheapest && isBarredSpotToSpot(leaving, cheapest, settings)) return { reason: "SpotToSpotDisabled", objects };
 
-  const worst = new Map<PoolInstanceType, number>();
   const below = (limit: number): LaunchOption[] =>
-    options.filter(
-      (option) => memo(worst, option.poolType, () => worstPrice(claimOptions, option)) < limit - PRICE_EPSILON,
-    );
+    options.filter((option) => worstPrice(claimOptions, option) < limit - PRICE_EPSILON);
   let passing = below(ceiling);
   if (leaving.length > 1 && launches === 1) {
     // Launching a type that is being removed is a delete with extra evictions.
-    const types = new Set(passing.map(({ type }) => type.name));
-    passing = below(
-      Math.min(ceiling, ...leaving.filter(({ type }) => type && types.has(type.name)).map(({ price }) => price)),
+    const isPassing = ({ type }: Candidate): boolean => passing.some((option) => option.type.name === type?.name);
+    const least = Math.min(
+      ...leaving
+        .filter(({ price }) => price < ceiling)
+        .filter(isPassing)
+        .map(({ price }) => price),
     );
+    if (least < ceiling) passing = below(least);
   }
   passing = launchedAmong(passing);
   if (!cheapest || passing.length === 0) return { reason: "NoCheaperReplacement", objects };
 
-  const poolTypes = poolTypesOf(passing);
-  const keys = unmetMinValues(claimOptions.pool, poolTypes);
+  const { pool } = claimOptions;
+  const keys = pool.minValues.length > 0 ? unmetMinValues(pool, poolTypesOf(passing)) : [];
   if (keys.length > 0) return { reason: "MinValuesUnmet", objects, keys };
-  if (leaving.length === 1 && isSpotToSpot(leaving, cheapest) && poolTypes.length < SPOT_TO_SPOT_TYPES) {
-    return { reason: "SpotFlexibilityTooLow", objects, types: poolTypes.length };
-  }
+  const types = leaving.length === 1 && isSpotToSpot(leaving, cheapest) ? poolTypesOf(passing).length : Infinity;
+  if (types < SPOT_TO_SPOT_TYPES) return { reason: "SpotFlexibilityTooLow", objects, types };
   return passing;
 }
 
@@ -116,8 +115,10 @@ export function passingOptions(
   launches = 1,
 ): LaunchOption[] | PriceBlocker {
   const options = purchasable(claimOptions, ceiling);
-  const reserved = options.filter((option) => isReserved(option) && option.offering.price < ceiling - PRICE_EPSILON);
+  if (claimOptions.pool.reservations.size === 0)
+    return passingOnTheMarket(claimOptions, options, leaving, ceiling, settings, launches);
   const forSale = options.filter((option) => !isReserved(option));
+  const reserved = options.filter((option) => isReserved(option) && option.offering.price < ceiling - PRICE_EPSILON);
   const passing = passingOnTheMarket(claimOptions, forSale, leaving, ceiling, settings, launches);
   if (reserved.length === 0) return passing;
   return "reason" in passing ? reserved : [...reserved, ...passing];

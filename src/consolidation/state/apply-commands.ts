@@ -4,6 +4,7 @@ import { HOSTNAME_LABEL } from "../../cluster/labels.js";
 import type { NodeClaim } from "../../cluster/node-claim.js";
 import type { Node } from "../../cluster/node.js";
 import { podKey } from "../../cluster/pod-roles.js";
+import type { Pod } from "../../cluster/pod.js";
 import { formatResources } from "../../cluster/resources.js";
 import type { LaunchOption } from "../../scheduling/model/launch-options.js";
 import { csiNodesOf, daemonPodsOn, successorOn } from "../../scheduling/model/planned-objects.js";
@@ -63,6 +64,11 @@ export function applyCommands(state: RoundState, commands: Command[]): Cluster {
       if (!option) throw new Error(`NodePool ${nodePool} does not offer ${instanceType}, which a command launches`);
       return { name, option, ...launched(option, name, now) };
     });
+  const pods: Pod[] = [];
+  for (const pod of cluster.pods) {
+    const next = removed.has(pod.spec.nodeName) ? successors.get(pod) : pod;
+    if (next) pods.push(next);
+  }
   return {
     ...cluster,
     nodeClaims: [
@@ -72,9 +78,6 @@ export function applyCommands(state: RoundState, commands: Command[]): Cluster {
     nodes: [...cluster.nodes.filter(({ metadata }) => !removed.has(metadata.name)), ...added.map(({ node }) => node)],
     // Those of removed nodes stay, since they show what limit a new node will have.
     csiNodes: [...cluster.csiNodes, ...added.flatMap(({ option, name }) => csiNodesOf(model, option, name))],
-    pods: [
-      ...cluster.pods.flatMap((pod) => (removed.has(pod.spec.nodeName) ? (successors.get(pod) ?? []) : pod)),
-      ...added.flatMap(({ option, name }) => daemonPodsOn(model, option, name)),
-    ],
+    pods: pods.concat(added.flatMap(({ option, name }) => daemonPodsOn(model, option, name))),
   };
 }

@@ -50,13 +50,6 @@ export function countReschedulable(candidates: readonly Candidate[]): number {
   return candidates.reduce((sum, { reschedulablePods }) => sum + reschedulablePods.length, 0);
 }
 
-/** Those that pass a test of what all pods of a group have in common. A few samples stay in the processor's cache. */
-export function podsLike(podInfos: readonly PodInfo[], passes: (sample: Pod) => boolean): Pod[] {
-  const pods: Pod[] = [];
-  for (const podInfo of podInfos) if (passes(podInfo.group.sample)) pods.push(podInfo.pod);
-  return pods;
-}
-
 export function nodeRef({ name }: Candidate): ObjectRef {
   return { kind: "Node", name };
 }
@@ -93,12 +86,15 @@ export function candidatesOf(
     const pool = poolNamed.get(stateNode.nodePool);
     const type = typeNamed.get(stateNode.labels[INSTANCE_TYPE_LABEL]);
     // Sorted, so that the order of the input decides nothing. A pod that is only nominated is not the node's yet.
-    const podInfos = nodeInfo.pods.filter(({ group }) => group.spec.nodeName).sort(largestFirst);
+    const podInfos = nodeInfo.pods.filter(({ group }) => group.template.spec.nodeName).sort(largestFirst);
     const reschedulablePods = podInfos.filter((podInfo) => podInfo.reschedulable);
     const load = model.dimensions.amounts();
-    for (const { group } of reschedulablePods) addAmounts(load, group.requests);
+    let podCosts = 0;
+    for (const { group } of reschedulablePods) {
+      addAmounts(load, group.requests);
+      podCosts += Math.max(0, evictionCost(group.template.sample));
+    }
     const podsToMove = podsOf(reschedulablePods);
-    const podCosts = reschedulablePods.reduce((sum, { group }) => sum + Math.max(0, evictionCost(group.sample)), 0);
     const marking = decideMarking(claim, pool, now);
     const price = priceOf(stateNode, type);
     const reason = podCosts > 0 ? "Underutilized" : "Empty";

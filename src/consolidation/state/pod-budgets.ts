@@ -5,8 +5,7 @@ import { KARPENTER_TAINT } from "../../cluster/labels.js";
 import { isActive, isOwnedBy } from "../../cluster/pod-roles.js";
 import type { Pod } from "../../cluster/pod.js";
 import { tolerates } from "../../cluster/tolerations.js";
-import { memo } from "../../collections/memo.js";
-import type { NodeInfo } from "../../scheduling/model/node-info.js";
+import type { NodeInfo, PodInfo } from "../../scheduling/model/node-info.js";
 import type { PodShapes } from "../../scheduling/model/pod-shapes.js";
 
 const NONE: PodDisruptionBudget[] = [];
@@ -25,28 +24,38 @@ export function isNeverOpen(budget: PodDisruptionBudget): boolean {
   );
 }
 
+function mayHold(budgets: PodDisruptionBudget[]): boolean {
+  return budgets.length > 1 || budgets.some(isSpent) || budgets.some(allowsNone);
+}
+
 export class PodBudgets {
   /** Only the pods that some budget may hold. */
   private readonly ofPod = new Map<Pod, PodDisruptionBudget[]>();
+  /** The same, by the id of the pod's group. */
+  private readonly ofGroup: (PodDisruptionBudget[] | undefined)[];
 
   constructor(budgets: PodDisruptionBudget[], shapes: PodShapes, nodeInfos: readonly NodeInfo[]) {
-    const ofShape = new Map<number, PodDisruptionBudget[]>();
+    const ofShape = shapes.list.map((): PodDisruptionBudget[] | undefined => undefined);
     for (const budget of budgets) {
-      for (const { id } of shapes.selectedBy({
-        namespaces: shapes.only(budget.metadata.namespace),
-        selector: budget.spec?.selector,
-      })) {
-        memo(ofShape, id, () => []).push(budget);
-      }
+      const alone = [budget];
+      const selection = { namespaces: shapes.only(budget.metadata.namespace), selector: budget.spec?.selector };
+      for (const { id } of shapes.selectedBy(selection)) ofShape[id] = ofShape[id]?.concat(alone) ?? alone;
     }
-    for (const [id, selecting] of ofShape)
-      if (selecting.length === 1 && !selecting.some(isSpent) && !selecting.some(allowsNone)) ofShape.delete(id);
-    for (const { pods } of ofShape.size > 0 ? nodeInfos : []) {
+    this.ofGroup = ofShape.map((selecting) => (selecting && mayHold(selecting) ? selecting : undefined));
+    for (const { pods } of this.ofGroup.some(Boolean) ? nodeInfos : []) {
       for (const { pod, group } of pods) {
-        const selecting = ofShape.get(group.id);
+        const selecting = this.ofGroup[group.id];
         if (selecting) this.ofPod.set(pod, selecting);
       }
     }
+  }
+
+  /** Those that some budget forbids evicting now. */
+  blockedAmong(podInfos: readonly PodInfo[]): Pod[] {
+    const pods: Pod[] = [];
+    if (this.ofPod.size === 0) return pods;
+    for (const { pod, group } of podInfos) if (this.ofGroup[group.id] && this.blocking(pod).length > 0) pods.push(pod);
+    return pods;
   }
 
   /** The budgets that forbid evicting the pod now. */

@@ -6,6 +6,7 @@ import { compile } from "../../scheduling/model/compile.js";
 import type { LaunchPool } from "../../scheduling/model/launch-options.js";
 import type { Model } from "../../scheduling/model/model.js";
 import { Access, type NodeInfo, type PodInfo } from "../../scheduling/model/node-info.js";
+import type { PodTemplate } from "../../scheduling/model/pod-template.js";
 import { canLaunch } from "../../scheduling/model/pool-offers.js";
 import { stateNodesOf } from "../../scheduling/model/state-nodes.js";
 import { reschedulablePodsOf } from "../../scheduling/simulate/karpenter.js";
@@ -26,6 +27,7 @@ export interface PoolTotals {
 /** The cluster at the start of a round, compiled, with what every evaluator needs to know of it. */
 export class RoundState {
   readonly model: Model;
+  readonly templates: readonly PodTemplate[];
   /** Those of the pools that are being planned. */
   readonly candidates: Candidate[];
   /** Dollars an hour, of all pools. */
@@ -59,6 +61,7 @@ export class RoundState {
     markLeaving(stateNodes, inFlight);
     const { model, shapes, pending, nominees } = compile(cluster, stateNodes, catalogue, settings.preferencePolicy);
     this.model = model;
+    this.templates = shapes.templates;
     this.podBudgets = new PodBudgets(cluster.disruptionBudgets, shapes, model.nodeInfos);
     this.workloads = new Workloads(cluster, settings, this.podBudgets, endingNodes);
     this.anyPoolLaunches = cluster.nodePools.some(canLaunch);

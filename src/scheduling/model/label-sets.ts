@@ -92,6 +92,7 @@ export class LabelSets {
   private readonly byTaintList: Partition;
   private readonly byHash = new Map<number, Bitset[]>();
   private readonly columns = new Map<string, Column>();
+  private readonly withKey = new Map<string, Bitset>();
   private readonly sets = new Map<string, Bitset>();
   private readonly intersections = new Map<Bitset, Map<Bitset, Bitset>>();
 
@@ -139,7 +140,7 @@ export class LabelSets {
   }
 
   having(key: string): Bitset {
-    return this.cached(`having ${key}`, () => this.matching({ key, operator: "Exists" }));
+    return memo(this.withKey, key, () => this.matching({ key, operator: "Exists" }));
   }
 
   meeting(requirements: readonly Requirement[]): Bitset {

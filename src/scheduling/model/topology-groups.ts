@@ -12,6 +12,12 @@ export interface DetachChange {
   by: 1 | -1;
 }
 
+/** The counts that differ only in what they count. */
+interface ScopedCounts extends Required<Omit<Scope, "on">> {
+  countsEveryPossibility: boolean;
+  byIdentity: Map<string, TopologyCounts>;
+}
+
 const NONE: readonly never[] = [];
 
 function withoutHash<Value>(labels: Record<string, Value> = {}): Record<string, Value> {
@@ -28,7 +34,7 @@ export class TopologyGroups {
   readonly ofNodes: TopologyCounts[] = [];
   private readonly ofShape: (TopologyCounts[] | undefined)[];
   private readonly detachChanges = new Map<number, DetachChange[]>();
-  private readonly known = new Map<Bitset | undefined, Map<string, TopologyCounts>>();
+  private readonly known = new Map<Bitset | undefined, ScopedCounts[]>();
 
   constructor(
     private readonly labelSets: LabelSets,
@@ -93,8 +99,17 @@ export class TopologyGroups {
     setUp?: (topology: TopologyCounts) => void,
   ): TopologyCounts {
     const { key, on, honorsTaints = false, withTerminating = false } = scope;
-    const known = memo(this.known, on, () => new Map<string, TopologyCounts>());
-    return memo(known, `${key} ${honorsTaints} ${withTerminating} ${countsEveryPossibility} ${what}`, () => {
+    const scopes = memo(this.known, on, () => []);
+    let scoped = scopes.find(
+      (other) =>
+        other.key === key &&
+        other.honorsTaints === honorsTaints &&
+        other.withTerminating === withTerminating &&
+        other.countsEveryPossibility === countsEveryPossibility,
+    );
+    if (!scoped)
+      scopes.push((scoped = { key, honorsTaints, withTerminating, countsEveryPossibility, byIdentity: new Map() }));
+    return memo(scoped.byIdentity, what, () => {
       const topology = new TopologyCounts(this.labelSets, scope, countsEveryPossibility);
       setUp?.(topology);
       return topology;
