@@ -4,15 +4,22 @@ import { validateCommands } from "#src/consolidation/commands/validate.js";
 import { KINDS } from "#src/kube/kinds.js";
 import { readRoundBlobs } from "#src/pass/input/round-input.js";
 import { readFigures, readLatestPlan } from "#src/pass/output/latest-plan.js";
+import { readCheckpoint, writeCheckpoint } from "#src/pass/evaluate/checkpoint.js";
+import { restEnd } from "#src/pass/evaluate/rest.js";
 import { planInputOf } from "#src/pass/evaluate/round-thread.js";
 import { BlobReader } from "#src/snapshot/blobs.js";
 import { readSnapshot } from "#src/snapshot/snapshot.js";
 import { scraped } from "../../test/support/running.js";
+import { percent } from "../spread.js";
 import { mebibytes, median, progress, seconds, until } from "./rig.js";
 
 const PLANNING = "consolidation,single-node,multi-node";
 const CHANGES = 5;
 const IDLE_MS = 20_000;
+const CHURN_MS = 60_000;
+
+const cpuSecondsOf = (replicas) =>
+  Promise.all(replicas.map((replica) => scraped([replica], "process_cpu_seconds_total")));
 
 /** Loads the cluster and starts a replica that only watches, so that its memory is the watcher's. */
 async function watch(rig, nodes, profile) {
@@ -83,7 +90,7 @@ export async function freshness(rig, report) {
   await sleep(IDLE_MS);
   const share = (((await cpuSeconds()) - before) * 1000) / (performance.now() - began);
   const almostNone = { target: "under 5%", met: share < 0.05 };
-  report("CPU on an unchanged cluster, two replicas", `${(share * 100).toFixed(1)}% of a core`, almostNone);
+  report("CPU on an unchanged cluster, two replicas", `${percent(share)} of a core`, almostNone);
   await reportFootprint(rig, cluster, report);
 }
 
@@ -98,15 +105,19 @@ export async function rest(rig, report) {
     void rig.kube.patch({ kind: KINDS.Pod, namespace, name }, { metadata: { labels: { change: `${changes}` } } });
   }, 250);
   try {
-    await sleep(IDLE_MS);
-    const cpuSeconds = () => scraped(replicas, "process_cpu_seconds_total");
-    const [before, began] = [await cpuSeconds(), performance.now()];
-    const times = await timeChanges(rig, 3);
-    await nextPlan(rig, await readLatestPlan(rig.store));
-    const share = (((await cpuSeconds()) - before) * 1000) / (performance.now() - began);
+    // The first seconds of work need no rest. The measure is of a cluster that never stops changing.
+    await until(async () => restEnd((await readCheckpoint(rig.store, "all")).restedAt, Date.now()) > Date.now());
+    const [before, began] = [await cpuSecondsOf(replicas), performance.now()];
+    const times = [];
+    while (performance.now() - began < CHURN_MS) times.push(...(await timeChanges(rig, 1)));
+    const ms = performance.now() - began;
+    const [watching, planning] = (await cpuSecondsOf(replicas)).map((after, at) => ((after - before[at]) * 1000) / ms);
+    const share = watching + planning;
     const underATenth = { target: "under 10%", met: share < 0.1 };
-    report(`CPU while ${size} change, two replicas`, `${(share * 100).toFixed(1)}% of a core`, underATenth);
-    report("Change to plan meanwhile", `slowest of ${times.length} ${seconds(Math.max(...times))}`);
+    report(`CPU while ${size} change, two replicas`, `${percent(share)} of a core`, underATenth);
+    report("Of that", `${percent(watching)} for the watcher, ${percent(planning)} for the passes`);
+    const slowest = `slowest of ${times.length} ${seconds(Math.max(...times))}`;
+    report("Change to plan meanwhile", `median ${seconds(median(times))}, ${slowest}`);
   } finally {
     clearInterval(churn);
   }
@@ -115,16 +126,26 @@ export async function rest(rig, report) {
 export async function sharing(rig, report, { sharingNodes, sharingProfile }) {
   const { size } = await watch(rig, sharingNodes, sharingProfile);
   const replicas = [];
-  const cpuSeconds = () => Promise.all(replicas.map((replica) => scraped([replica], "process_cpu_seconds_total")));
+
+  /** With no rest before each, so that the time is the pass's own. */
+  async function timePasses(count) {
+    const times = [];
+    while (times.length < count) {
+      await sleep(1000);
+      await writeCheckpoint(rig.store, "all", { ...(await readCheckpoint(rig.store, "all")), restedAt: 0 });
+      times.push(...(await timeChanges(rig, 1)));
+    }
+    return times;
+  }
 
   async function timeWithOneMore() {
     replicas.push(await rig.start(PLANNING, ["--threads=1"]));
     await nextPlan(rig);
     // These let the new replica's code warm up.
-    await timeChanges(rig, 2);
-    const before = await cpuSeconds();
-    const ms = median(await timeChanges(rig, CHANGES));
-    const used = (await cpuSeconds()).map((after, at) => seconds(((after - before[at]) * 1000) / CHANGES));
+    await timePasses(2);
+    const before = await cpuSecondsOf(replicas);
+    const ms = median(await timePasses(CHANGES));
+    const used = (await cpuSecondsOf(replicas)).map((after, at) => seconds(((after - before[at]) * 1000) / CHANGES));
     report(`Pass by ${replicas.length}, ${size}`, `median ${seconds(ms)}, using ${used.join(" + ")} of CPU`);
     return ms;
   }

@@ -5,12 +5,12 @@ import takeStep from "#src/pass/evaluate/round-thread.js";
 import { packBlob } from "#src/snapshot/blobs.js";
 
 const NOW = Date.parse("2026-01-01T00:00:00Z");
-const restAfter = (restedAt, workMs) => Math.max(0, restEnd(restedAfter(restedAt, workMs, NOW), NOW) - NOW);
+const restAfter = (restedAt, workMs) => Math.max(0, Math.round(restEnd(restedAfter(restedAt, workMs, NOW), NOW) - NOW));
 
 describe("the rest between passes", () => {
   it("is none after a short pass, and at most a minute after a long one", () => {
     assert.deepEqual(
-      [600, 1000, 600_000].map((workMs) => restAfter(0, workMs)),
+      [6000, 6300, 600_000].map((workMs) => restAfter(0, workMs)),
       [0, 10_000, 60_000],
     );
   });

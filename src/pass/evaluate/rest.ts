@@ -1,9 +1,9 @@
 // A cluster that keeps changing would be planned without a break. Where that leads to no command, passes take turns with rest.
 
 /** The share of the time that such passes may work. */
-const DUTY = 0.04;
-/** So much work needs no rest before the next pass, and a quiet cluster's change is planned at once. */
-const BURST_MS = 600;
+const DUTY = 0.03;
+/** So much work needs no rest, so that a few changes in a row are each planned at once, also on a thousand nodes. */
+const BURST_MS = 6000;
 /** However long a pass takes, the plan is never staler than this and one pass. */
 const LONGEST_REST_MS = 60_000;
 
