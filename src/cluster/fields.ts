@@ -8,7 +8,7 @@ import {
   POD_DELETION_COST_ANNOTATION,
   SAFE_TO_EVICT_ANNOTATION,
 } from "./labels.js";
-import { parseAmount } from "./resources.js";
+import { isAmount } from "./quantity.js";
 
 type Optional<Schema extends v.GenericSchema> = v.OptionalSchema<
   v.GenericSchema<unknown, v.InferOutput<Schema> | undefined>,
@@ -67,10 +67,7 @@ export const time = v.pipe(
 
 const quantity = v.pipe(
   textOrNumber,
-  v.check(
-    (value) => (parseAmount("", value) ?? -1) >= 0,
-    ({ received }) => `${received} is not a quantity of zero or more, such as 500m or 2Gi`,
-  ),
+  v.check(isAmount, ({ received }) => `${received} is not a quantity of zero or more, such as 500m or 2Gi`),
 );
 export const resourceList = v.record(v.string(), quantity);
 

@@ -23,6 +23,11 @@ export function parseQuantity(text: string, scale = 0): number | undefined {
   return Number(sign === "-" ? -magnitude : magnitude);
 }
 
+/** Whether it is a quantity of zero or more. Only one with a minus sign needs working out. */
+export function isAmount(text: string): boolean {
+  return text.startsWith("-") ? parseQuantity(text) === 0 : text.length <= MAX_LENGTH && QUANTITY.test(text);
+}
+
 /** With the largest binary suffix that loses nothing. */
 export function formatQuantity(amount: number): string {
   const power = BINARY_SUFFIXES.findLastIndex(

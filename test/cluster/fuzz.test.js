@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import fc from "fast-check";
 import { checkObject } from "#src/cluster/cluster.js";
 import { formatDuration, parseDuration } from "#src/cluster/duration.js";
-import { formatQuantity, parseQuantity } from "#src/cluster/quantity.js";
+import { formatQuantity, isAmount, parseQuantity } from "#src/cluster/quantity.js";
 import { nextHit } from "#src/cluster/schedule.js";
 import { matchesRequirement, matchesSelector } from "#src/cluster/selector.js";
 import { disruptionBudget, node, nodeAffinity, nodePool, pod, requirement, spread } from "../support/objects.js";
@@ -17,6 +17,7 @@ describe("fuzzing", () => {
     check(2000, noise(..."0129.+-eEmkMn ", "Ki", "Ei", "99999999999"), (text) => {
       const value = parseQuantity(text, 3);
       assert.ok(value === undefined || Number.isInteger(value));
+      assert.equal(isAmount(text), value >= 0);
     });
   });
 
