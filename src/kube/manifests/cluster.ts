@@ -8,12 +8,14 @@ import {
 } from "../../cluster/cluster.js";
 import { InputError } from "../../cluster/input-error.js";
 import { kindSpellingCheck } from "../../cluster/kind-spelling.js";
+import { memo } from "../../collections/memo.js";
 import { isEarlierVersion } from "../api-versions.js";
 import { visitManifests } from "./manifests.js";
 import { nameOfFile } from "./text-file.js";
 import { type KubeObject, type Manifest, Unwrapper } from "./unwrapper.js";
 
 const MAX_FAULTS_SHOWN = 10;
+const PROGRESS_STEP = 100;
 const API_VERSIONS = new Map<string, string>(CLUSTER_KINDS.map(({ kind, apiVersion }) => [kind, apiVersion]));
 /** Karpenter's kinds before v1beta1. */
 const RETIRED_KINDS = new Set(["Provisioner", "Machine"]);
@@ -57,7 +59,8 @@ function faultOfUnread({ apiVersion, kind }: KubeObject): string | undefined {
 /** Keeps what the planner needs of each object as it comes. Any fault refuses the whole input. */
 class Collector {
   readonly objects: ClusterObject[] = [];
-  private readonly sources = new Map<string, string>();
+  /** By kind, namespace and name. */
+  private readonly sources = new Map<string, Map<string, Map<string, string>>>();
   private readonly poolSources = new Map<string, string>();
   private readonly own: Manifest[] = [];
   private readonly faults: string[] = [];
@@ -79,16 +82,18 @@ class Collector {
     }
     if ("malformed" in checked) return this.report(source, titleOf(kind, checked.malformed), checked.malformed.message);
 
-    const title = titleOf(kind, checked.object.metadata);
-    const earlier = this.sources.get(title);
+    const { namespace = "", name }: { namespace?: string; name: string } = checked.object.metadata;
+    const ofKind = memo(this.sources, kind, () => new Map<string, Map<string, string>>());
+    const sources = memo(ofKind, namespace, () => new Map<string, string>());
+    const earlier = sources.get(name);
     if (earlier)
       return this.report(
         source,
-        title,
+        titleOf(kind, { namespace, name }),
         `metadata.name: is a duplicate of an object in ${earlier}; give an edited copy with --with`,
       );
-    this.sources.set(title, source);
-    if (kind === "NodePool") this.poolSources.set(checked.object.metadata.name, source);
+    sources.set(name, source);
+    if (kind === "NodePool") this.poolSources.set(name, source);
     this.objects.push(checked.object);
   }
 
@@ -113,9 +118,10 @@ export function clusterOfDocuments(documents: Iterable<unknown>, source: string)
 
 export async function readClusterFiles(paths: string[], onProgress?: (objects: number) => void): Promise<ClusterFiles> {
   const collector = new Collector(sharingCheck());
+  let visited = 0;
   await visitManifests(paths, (manifest) => {
     collector.add(manifest);
-    onProgress?.(collector.objects.length);
+    if (++visited % PROGRESS_STEP === 0) onProgress?.(collector.objects.length);
   });
   const files = collector.finish();
   if (collector.objects.length > 0) return files;
