@@ -1,24 +1,34 @@
 // Figures by family and size. A row is written as `2:29 4:58 metal:120`: by vCPUs, or by a size that differs from them.
 import type { TypeName } from "./type-name.js";
 
-export class Row {
-  private readonly values: Map<string, number>;
-  private readonly steps: { from: number; value: number }[];
+interface Figures {
+  values: Map<string, number>;
+  steps: { from: number; value: number }[];
+}
 
-  constructor(text: string) {
-    const entries = text.split(" ").map((entry) => entry.split(":"));
-    this.values = new Map(entries.map(([key = "", value]) => [key, Number(value)]));
-    this.steps = [...this.values].map(([key, value]) => ({ from: Number(key), value })).filter(({ from }) => from > 0);
-  }
+function figuresOf(text: string): Figures {
+  const entries = text.split(" ").map((entry) => entry.split(":"));
+  const values = new Map(entries.map(([key = "", value]) => [key, Number(value)]));
+  const steps = [...values].map(([key, value]) => ({ from: Number(key), value })).filter(({ from }) => from > 0);
+  return { values, steps };
+}
+
+export class Row {
+  /** On first use, since every plan loads the tables and few look into them. */
+  private parsed?: Figures;
+
+  constructor(private readonly text: string) {}
 
   /** For a figure that each size has of its own. */
   exactly({ size }: TypeName, cpus: number): number | undefined {
-    return this.values.get(size) ?? this.values.get(String(cpus));
+    const { values } = (this.parsed ??= figuresOf(this.text));
+    return values.get(size) ?? values.get(String(cpus));
   }
 
   /** For one that holds from some number of vCPUs up to the next that is listed. */
   step({ size }: TypeName, cpus: number): number {
-    return this.values.get(size) ?? (this.steps.findLast(({ from }) => from <= cpus) ?? this.steps[0])?.value ?? 0;
+    const { values, steps } = (this.parsed ??= figuresOf(this.text));
+    return values.get(size) ?? (steps.findLast(({ from }) => from <= cpus) ?? steps[0])?.value ?? 0;
   }
 }
 
