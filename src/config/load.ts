@@ -33,15 +33,18 @@ function convictEntry(key: SettingKey): convict.SchemaObj<string | null> {
     if (text === "" || /\p{Cc}/u.test(text)) throw new Error("must not be empty or hold control characters");
     format.parse(text);
   };
-  return { doc, env: envNameOf(key), default: null, nullable: true, sensitive: "mask" in format, format: check };
+  return { doc, env: VARIABLES[key], default: null, nullable: true, sensitive: "mask" in format, format: check };
 }
 
-const CONVICT_SCHEMA = mapKeys(convictEntry);
+const VARIABLES = mapKeys(envNameOf);
 
 /** Each source is loaded alone, so that a fault names it, and is found even where a later source overrides it. */
-function load({ origin, document = {}, env = {} }: Source): { origin: string; texts: Texts } {
+function load({ origin, document = {}, env = {} }: Source): { origin: string; texts: Partial<Texts> } {
+  // convict copies its schema several times, so it gets only the settings that this source states.
+  const stated = SETTING_KEYS.filter((key) => key in document || VARIABLES[key] in env);
+  const schema = Object.fromEntries(stated.map((key) => [key, convictEntry(key)]));
   // commander has read the flags.
-  const config = convict<Texts>(CONVICT_SCHEMA, { env, args: [] });
+  const config = convict(schema, { env, args: [] });
   try {
     config.load(document).validate({ allowed: "strict" });
     return { origin, texts: config.getProperties() };
@@ -65,8 +68,8 @@ export function loadSettings(sources: SettingSources = {}): LoadedSettings {
     ...fromFlags(flags, keys),
   ].map(load);
 
-  const given = (key: SettingKey): { origin: string; text: string | null } | undefined => {
-    const layer = layers.findLast(({ texts }) => texts[key] !== null);
+  const given = (key: SettingKey): { origin: string; text?: string | null } | undefined => {
+    const layer = layers.findLast(({ texts }) => typeof texts[key] === "string");
     return layer ? { origin: layer.origin, text: layer.texts[key] } : FALLBACKS[key] && given(FALLBACKS[key]);
   };
   const texts = mapKeys((key) => given(key)?.text ?? specOf(key).default ?? null);
