@@ -36,6 +36,24 @@ const commandLine = {
   },
 };
 
+// esbuild makes a chunk for each set of `import()`s that reach the same code, which would cut the planner into 60 files.
+// So each of them is made to reach all of it, except those of `render` and `config`, which would only start slower.
+const PLANNER = "./src/cli/plan/run.js";
+const WITHOUT_PLANNER = /^src\/(cli\/render|config|kube\/manifests|rendering)\//;
+const plannerInOneChunk = {
+  name: "planner-in-one-chunk",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\./ }, ({ kind, path, resolveDir }) => {
+      const target = relative(root, join(resolveDir, path)).replaceAll(sep, "/");
+      return kind === "dynamic-import" && !WITHOUT_PLANNER.test(target) ? { namespace: "planner", path: target } : null;
+    });
+    bundler.onLoad({ namespace: "planner", filter: /./ }, ({ path }) => ({
+      resolveDir: root,
+      contents: `import "${PLANNER}"; export * from "./${path}";`,
+    }));
+  },
+};
+
 const common = { absWorkingDir: root, outbase: ".", outdir: "dist", format: "esm", metafile: true };
 const forNode = { ...common, platform: "node", target: "node20", sourcemap: true };
 const builds = await Promise.all([
@@ -47,7 +65,7 @@ const builds = await Promise.all([
     chunkNames: "cli/[name]-[hash]",
     bundle: true,
     splitting: true,
-    plugins: [commandLine],
+    plugins: [commandLine, plannerInOneChunk],
     // For the CommonJS among the packages.
     banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
   }),
