@@ -99,8 +99,11 @@ export function lowerBoundOf(state: RoundState): number | null {
   const { model, input, workloads } = state;
   if (!input.catalogue) return null;
   // Other pods may go with their nodes.
-  const needsRoom = ({ pod, reschedulable, displaced }: PodInfo): boolean =>
-    reschedulable && !displaced && evictionCost(pod) > 0 && workloads.moveKindOf(pod) !== "lost";
+  const needsRoom = ({ group, reschedulable, displaced }: PodInfo): boolean =>
+    reschedulable &&
+    !displaced &&
+    evictionCost(group.template.sample) > 0 &&
+    workloads.moveKindOfShape(group) !== "lost";
   const demands = new Map<Bitset, Demand>();
   const demandOf = ({ group }: PodInfo): Demand =>
     memo(demands, group.required.labelSets, () => {

@@ -1,6 +1,7 @@
 import { budgetsOf } from "../cluster/hand-over.js";
 import { podKey } from "../cluster/pod-roles.js";
 import { count, someOf } from "../format/wording.js";
+import type { PodInfo } from "../scheduling/model/node-info.js";
 import { budgetFault } from "./state/budgets.js";
 import type { RoundState } from "./state/round-state.js";
 
@@ -20,12 +21,13 @@ export function notesOn({ input: { cluster, catalogue }, pools, candidates, work
       `The catalogue has no price for ${count(unpriced.length, "node")} (${names}). Costs and savings leave out what is unknown.`,
     );
   }
-  const assumed = candidates.flatMap(
-    ({ podsToMove }) => podsToMove.find((pod) => workloads.hasAssumedStrategy(pod)) ?? [],
-  );
-  if (assumed[0]) {
+  const isAssumed = ({ group }: PodInfo): boolean => workloads.hasAssumedStrategy(group.sample);
+  const assumed = candidates
+    .find(({ reschedulablePods }) => reschedulablePods.some(isAssumed))
+    ?.reschedulablePods.find(isAssumed);
+  if (assumed) {
     notes.push(
-      `The input lacks the Deployments of some pods, such as ${podKey(assumed[0])}. They are taken to have the default strategy, and so to start first. Admission reads the real ones.`,
+      `The input lacks the Deployments of some pods, such as ${podKey(assumed.pod)}. They are taken to have the default strategy, and so to start first. Admission reads the real ones.`,
     );
   }
   if (catalogue) notes.push(...(catalogue.notes ?? []));

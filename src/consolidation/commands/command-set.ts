@@ -7,6 +7,7 @@ import type { Command, Move, MoveKind, Replacement } from "../command.js";
 import { balancedScores, describeScore } from "../rules/balanced.js";
 import { type Blocker, commandBlocker } from "../rules/index.js";
 import { type Candidate, nodeRef, poolRef, priceOfAll, roundPrice } from "../state/candidates.js";
+import { lostPods } from "../state/pods-where.js";
 import type { RoundState } from "../state/round-state.js";
 import { replacementsOf } from "./replacements.js";
 import { isSteerable } from "./steerable.js";
@@ -123,9 +124,7 @@ export class CommandSet {
       decision: resolved.options.length > 0 ? "replace" : "delete",
       nodes: leaving.map(({ name }) => name),
       ...effects,
-      lost: leaving
-        .flatMap(({ podsToMove }) => podsToMove.filter((pod) => state.workloads.moveKindOf(pod) === "lost"))
-        .map(podKey),
+      lost: leaving.flatMap(({ reschedulablePods }) => lostPods(reschedulablePods, state)).map(podKey),
       savings: leaving.every(({ isPriced }) => isPriced) ? roundPrice(savings) : null,
       ...(score && { score: describeScore(score) }),
     };
@@ -172,19 +171,19 @@ export class CommandSet {
     for (const nodeInfo of launched) model.close(nodeInfo);
     const own = drained.landings.filter(({ podInfo }) => !podInfo.displaced);
     this.touch(own.map(({ nodeInfo }) => nodeInfo));
-    const moves = own.flatMap(({ podInfo: { pod }, nodeInfo, startsFirst }): Move[] => {
-      const kind = pod && state.workloads.moveKindOf(pod);
-      if (!pod || !kind || kind === "lost") return [];
-      return [
-        { pod: podKey(pod), to: nodeInfo.name, how: kind === "start-first" && !startsFirst ? "evict-first" : kind },
-      ];
-    });
+    const moves: Move[] = [];
+    for (const { podInfo, nodeInfo, startsFirst } of own) {
+      const kind = state.workloads.moveKindOfShape(podInfo.group);
+      if (kind === "lost") continue;
+      const how = kind === "start-first" && !startsFirst ? "evict-first" : kind;
+      moves.push({ pod: podKey(podInfo.pod), to: nodeInfo.name, how });
+    }
     return { replacements, moves };
   }
 
-  private departureOf({ pod }: PodInfo, { moves, avoids }: ResolvedProposal, launched: NodeInfo[]): Departure {
+  private departureOf({ pod, group }: PodInfo, { moves, avoids }: ResolvedProposal, launched: NodeInfo[]): Departure {
     const { workloads, input } = this.state;
-    const kind = workloads.moveKindOf(pod);
+    const kind = workloads.moveKindOfShape(group);
     if (kind !== "start-first") return { how: kind === "lost" ? kind : "evict-first" };
     const planned = moves?.get(podKey(pod));
     // A pod that was planned to start first leaves its workload short only by a new plan.

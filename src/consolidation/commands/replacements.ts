@@ -1,4 +1,5 @@
 // Holds a launched node to the price rules, given the pods that really land on it.
+import { copyWith } from "../../collections/copy-with.js";
 import { itemAt } from "../../collections/item-at.js";
 import { CAPACITY_TYPE_LABEL, ZONE_LABEL } from "../../cluster/labels.js";
 import { addResources } from "../../cluster/requests.js";
@@ -58,7 +59,7 @@ function claimOptionsOf(model: Model, option: LaunchOption, landings: Landing[],
     model.dimensions.amounts(),
   );
   // The pool's usage already counts this node. Its siblings get equal shares of what the limits leave for larger types.
-  const planned: Resources = addResources({}, { ...type.capacity, nodes: 1 }, -1);
+  const planned: Resources = addResources({}, copyWith(type.capacity, { nodes: 1 }), -1);
   const siblings = launched.filter(({ nodePool }) => nodePool === pool.name).length;
   for (const [name, limit] of Object.entries(pool.limits)) {
     const headroom = Math.max(0, limit - (pool.used[name] ?? 0));

@@ -1,6 +1,7 @@
 // A node that can go by itself goes, also where the search has no layout for it that holds.
 import { ZONE_LABEL } from "../../cluster/labels.js";
 import { podKey } from "../../cluster/pod-roles.js";
+import { copyWith } from "../../collections/copy-with.js";
 import { poolTypesOf } from "../../scheduling/model/launch-options.js";
 import type { Choice } from "../../scheduling/model/model.js";
 import type { NodeInfo } from "../../scheduling/model/node-info.js";
@@ -57,7 +58,7 @@ export function addSingleNodeCommands(
   const refused = new Map<Candidate, Blocker>();
   const add = (candidate: Candidate, choice: Choice): boolean =>
     proposalsFor(commandSet.state, candidate, choice, ceilingOf(candidate)).some((proposal) => {
-      const outcome = commandSet.add({ ...proposal, avoids });
+      const outcome = commandSet.add(copyWith(proposal, { avoids }));
       if ("reason" in outcome && !refused.has(candidate)) refused.set(candidate, outcome);
       return !("reason" in outcome);
     });

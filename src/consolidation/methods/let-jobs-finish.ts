@@ -4,8 +4,8 @@ import { keyOfRef } from "../../cluster/object-ref.js";
 import type { Command } from "../command.js";
 import type { CommandSet } from "../commands/command-set.js";
 import { type Blocker, blockersOf } from "../rules/index.js";
-import { podsThatMustFinish } from "../rules/job-running.js";
 import type { Candidate } from "../state/candidates.js";
+import { podsThatMustFinish } from "../state/pods-where.js";
 import type { RoundState } from "../state/round-state.js";
 
 /** Whether the blocker goes by itself once a pod has finished. One that has already outrun the wait is unlikely to. */

@@ -1,4 +1,5 @@
 import { refOf } from "../../cluster/object-ref.js";
+import { copyWith } from "../../collections/copy-with.js";
 import { count, perHour, someOf } from "../../format/wording.js";
 import type { PodInfo } from "../../scheduling/model/node-info.js";
 import { simulate, type Simulation } from "../../scheduling/simulate/karpenter.js";
@@ -91,7 +92,7 @@ function verdictOnPlacement(state: RoundState, candidate: Candidate, { newClaims
 export function verdictOnSimulation(state: RoundState, candidate: Candidate, simulation: Simulation): Verdict {
   const outcome = verdictOnPlacement(state, candidate, simulation);
   const gap = outcome.verdict === "keep" ? catalogueGap(state, candidate, simulation) : undefined;
-  return { ...(gap ? keep(gap) : outcome), simulated: true };
+  return copyWith(gap ? keep(gap) : outcome, { simulated: true } as const);
 }
 
 /** What Karpenter's simulation makes of the node taken alone. */

@@ -13,7 +13,7 @@ import type { NodeVerdict } from "../plan.js";
 import { messageOf, stageOf } from "../reasons.js";
 import { type Blocker, blockersOf } from "../rules/index.js";
 import type { Candidate } from "../state/candidates.js";
-import { podsWhere } from "../state/pods-where.js";
+import { lostPods } from "../state/pods-where.js";
 import type { RoundState } from "../state/round-state.js";
 
 const MOST_OBJECTS_NAMED = 5;
@@ -42,8 +42,6 @@ export function screen(state: RoundState, candidate: Candidate): Screening {
 export function describeOffer({ offering, poolType }: LaunchOption): string {
   return `${offering.capacityType} ${poolType.type.name} at ${perHour(offering.price)}`;
 }
-
-const lostPods = podsWhere((pod, { workloads }) => workloads.isLost(pod));
 
 /** What could be done with a node that need not stay, to follow "Can" or "it can". */
 export function describeRemoval(state: RoundState, candidate: Candidate, option?: LaunchOption): string {

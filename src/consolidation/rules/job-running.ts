@@ -1,9 +1,7 @@
 import { SAFE_TO_EVICT_ANNOTATION } from "../../cluster/labels.js";
 import { refOf } from "../../cluster/object-ref.js";
-import { podsWhere } from "../state/pods-where.js";
+import { podsThatMustFinish } from "../state/pods-where.js";
 import { defineRule, EVERY_PHASE, namesIn } from "./rule.js";
-
-export const podsThatMustFinish = podsWhere((pod, { workloads }) => workloads.mustFinish(pod));
 
 export const jobRunning = defineRule()({
   reason: "JobRunning",

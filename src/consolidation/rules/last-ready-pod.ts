@@ -44,7 +44,7 @@ function lastReadyOn(leaving: Candidate[], state: RoundState): Found[] {
   const found: Found[] = [];
   for (const { reschedulablePods, reason } of leaving) {
     for (const { pod, group } of reschedulablePods) {
-      const obstacle = reason === "Empty" ? "NoEvictionCost" : workloads.startFirstObstacle(group.sample);
+      const obstacle = reason === "Empty" ? "NoEvictionCost" : workloads.startFirstObstacleOfShape(group);
       if (!obstacle) continue;
       const endsWithNode = reason === "Empty" || toleratesDrain(pod);
       if (workloads.isLastReady(pod, endsWithNode ? goesToo : undefined))

@@ -2,8 +2,8 @@ import type { ObjectRef } from "../../cluster/object-ref.js";
 import { monthly } from "../../format/money.js";
 import { count, HOURS_A_MONTH, perHour } from "../../format/wording.js";
 import { type Candidate, nodeRef, PRICE_EPSILON, priceOfAll } from "../state/candidates.js";
+import { podsThatMustFinish } from "../state/pods-where.js";
 import type { RoundState } from "../state/round-state.js";
-import { podsThatMustFinish } from "./job-running.js";
 import { BEFORE_A_COMMAND, defineRule } from "./rule.js";
 
 export interface Found {

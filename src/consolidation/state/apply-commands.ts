@@ -6,6 +6,7 @@ import type { Node } from "../../cluster/node.js";
 import { podKey } from "../../cluster/pod-roles.js";
 import type { Pod } from "../../cluster/pod.js";
 import { formatResources } from "../../cluster/resources.js";
+import { copyWith } from "../../collections/copy-with.js";
 import type { LaunchOption } from "../../scheduling/model/launch-options.js";
 import { csiNodesOf, daemonPodsOn, successorOn } from "../../scheduling/model/planned-objects.js";
 import type { Command } from "../command.js";
@@ -17,13 +18,10 @@ const LONG_AGO = new Date(0).toISOString();
 
 function launched(option: LaunchOption, name: string, now: Date): { claim: NodeClaim; node: Node } {
   const { poolType, taints } = option;
-  const labels = { ...option.labels, [HOSTNAME_LABEL]: name };
+  const labels = copyWith(option.labels, { [HOSTNAME_LABEL]: name });
   const metadata = { name, labels, creationTimestamp: now.toISOString() };
   const providerID = `planned://${name}`;
-  const amounts = {
-    capacity: formatResources(poolType.type.capacity),
-    allocatable: formatResources(poolType.type.allocatable),
-  };
+  const { capacity, allocatable } = poolType.type;
   const initialized = { type: "Initialized", status: "True", lastTransitionTime: LONG_AGO };
   const claim: NodeClaim = {
     apiVersion: "karpenter.sh/v1",
@@ -36,7 +34,11 @@ function launched(option: LaunchOption, name: string, now: Date): { claim: NodeC
     kind: "Node",
     metadata,
     spec: { providerID, taints },
-    status: { ...amounts, conditions: [{ type: "Ready", status: "True" }] },
+    status: {
+      capacity: formatResources(capacity),
+      allocatable: formatResources(allocatable),
+      conditions: [{ type: "Ready", status: "True" }],
+    },
   };
   return { claim, node };
 }

@@ -5,6 +5,7 @@ import { KARPENTER_TAINT } from "../../cluster/labels.js";
 import { isActive, isOwnedBy } from "../../cluster/pod-roles.js";
 import type { Pod } from "../../cluster/pod.js";
 import { tolerates } from "../../cluster/tolerations.js";
+import { emptySlots } from "../../collections/slots.js";
 import type { NodeInfo, PodInfo } from "../../scheduling/model/node-info.js";
 import type { PodShapes } from "../../scheduling/model/pod-shapes.js";
 
@@ -35,14 +36,18 @@ export class PodBudgets {
   private readonly ofGroup: (PodDisruptionBudget[] | undefined)[];
 
   constructor(budgets: PodDisruptionBudget[], shapes: PodShapes, nodeInfos: readonly NodeInfo[]) {
-    const ofShape = shapes.list.map((): PodDisruptionBudget[] | undefined => undefined);
+    const ofShape = emptySlots<PodDisruptionBudget[]>(shapes.list.length);
     for (const budget of budgets) {
       const alone = [budget];
       const selection = { namespaces: shapes.only(budget.metadata.namespace), selector: budget.spec?.selector };
       for (const { id } of shapes.selectedBy(selection)) ofShape[id] = ofShape[id]?.concat(alone) ?? alone;
     }
-    this.ofGroup = ofShape.map((selecting) => (selecting && mayHold(selecting) ? selecting : undefined));
-    for (const { pods } of this.ofGroup.some(Boolean) ? nodeInfos : []) {
+    this.ofGroup = ofShape;
+    // Most budgets allow an eviction, and select no pod that another does.
+    ofShape.forEach((selecting, id) => {
+      if (selecting && !mayHold(selecting)) ofShape[id] = undefined;
+    });
+    for (const { pods } of ofShape.some(Boolean) ? nodeInfos : []) {
       for (const { pod, group } of pods) {
         const selecting = this.ofGroup[group.id];
         if (selecting) this.ofPod.set(pod, selecting);

@@ -23,3 +23,6 @@ export function podsWhere(
     return pods;
   };
 }
+
+export const lostPods = podsWhere((pod, { workloads }) => workloads.isLost(pod));
+export const podsThatMustFinish = podsWhere((pod, { workloads }) => workloads.mustFinish(pod));

@@ -63,7 +63,7 @@ export class RoundState {
     this.model = model;
     this.templates = shapes.templates;
     this.podBudgets = new PodBudgets(cluster.disruptionBudgets, shapes, model.nodeInfos);
-    this.workloads = new Workloads(cluster, settings, this.podBudgets, endingNodes);
+    this.workloads = new Workloads(cluster, shapes.list.length, settings, this.podBudgets, endingNodes);
     this.anyPoolLaunches = cluster.nodePools.some(canLaunch);
     // Without all the DaemonSets, nobody knows the room on a new node.
     const daemonsKnown = !cluster.malformed.some(({ kind }) => kind === "DaemonSet");

@@ -7,6 +7,8 @@ import { type ObjectRef, refOf } from "../../cluster/object-ref.js";
 import { controllerOf, isActive, isOwnedBy, isReady, isReschedulable } from "../../cluster/pod-roles.js";
 import type { Pod } from "../../cluster/pod.js";
 import { groupBy, memo } from "../../collections/memo.js";
+import { emptySlots } from "../../collections/slots.js";
+import type { PodShape } from "../../scheduling/model/pod-shapes.js";
 import type { MoveKind } from "../command.js";
 import type { PlannerSettings } from "../settings.js";
 import type { PodBudgets } from "./pod-budgets.js";
@@ -23,7 +25,9 @@ function runsOnce(pod: Pod): boolean {
 
 export class Workloads {
   private readonly startFirst: StartFirst;
-  private readonly obstacles = new Map<Pod, StartFirstObstacle | "None">();
+  /** By the shape's id. */
+  private readonly obstacles: (StartFirstObstacle | "None" | undefined)[];
+  private readonly moveKinds: (MoveKind | "lost" | undefined)[];
   private byNamespace?: Map<string, Pod[]>;
   /** By the controller's kind, namespace and name. */
   private readonly byController = new Map<string, Map<string, Map<string, Pod[]>>>();
@@ -31,11 +35,14 @@ export class Workloads {
   /** `endingNodes` are those that something other than drover is taking away, in its own time. */
   constructor(
     private readonly cluster: Cluster,
+    shapeCount: number,
     private readonly settings: PlannerSettings,
     private readonly podBudgets: PodBudgets,
     private readonly endingNodes: Set<string | undefined>,
   ) {
     this.startFirst = new StartFirst(cluster, settings.startFirst);
+    this.obstacles = emptySlots(shapeCount);
+    this.moveKinds = emptySlots(shapeCount);
   }
 
   /** How the pod goes, given room. One that could start first is evicted first where no node takes it beside itself. */
@@ -44,6 +51,11 @@ export class Workloads {
     if (this.isLost(pod)) return "lost";
     if (!this.startFirstObstacle(pod) && isActive(pod)) return "start-first";
     return toleratesDrain(pod) ? "with-node" : "evict-first";
+  }
+
+  /** The same for all the pods of a shape, and quicker to ask again. */
+  moveKindOfShape({ id, sample }: PodShape): MoveKind | "lost" {
+    return (this.moveKinds[id] ??= this.moveKindOf(sample));
   }
 
   /** Nothing would bring it back. */
@@ -57,7 +69,11 @@ export class Workloads {
   }
 
   startFirstObstacle(pod: Pod): StartFirstObstacle | undefined {
-    const obstacle = memo(this.obstacles, pod, () => this.startFirst.obstacle(pod) ?? "None");
+    return this.startFirst.obstacle(pod);
+  }
+
+  startFirstObstacleOfShape({ id, sample }: PodShape): StartFirstObstacle | undefined {
+    const obstacle = (this.obstacles[id] ??= this.startFirst.obstacle(sample) ?? "None");
     return obstacle === "None" ? undefined : obstacle;
   }
 
@@ -67,7 +83,7 @@ export class Workloads {
 
   /** It could start first only on the guess that its Deployment, which the input lacks, has the default strategy. */
   hasAssumedStrategy(pod: Pod): boolean {
-    return !this.startFirstObstacle(pod) && !this.startFirst.deploymentOf(pod);
+    return !this.startFirst.deploymentOf(pod) && !this.startFirstObstacle(pod);
   }
 
   /** Whether the pod's owner, or the operator, accepts this kind of harm to it. */

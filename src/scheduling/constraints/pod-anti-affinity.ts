@@ -1,4 +1,6 @@
+import { copyWith } from "../../collections/copy-with.js";
 import { memo } from "../../collections/memo.js";
+import { emptySlots } from "../../collections/slots.js";
 import { perTemplate } from "../model/pod-template.js";
 import type { Target } from "../model/target.js";
 import type { TopologyCounts } from "../model/topology-counts.js";
@@ -26,7 +28,7 @@ export const podAntiAffinity: Constraint = ({ labelSets, shapes, topologies }) =
     };
   }
 
-  const repellers = shapes.list.map((): Filter[] | undefined => undefined);
+  const repellers = emptySlots<Filter[]>(shapes.list.length);
   const seen = new Set<TopologyCounts>();
   const countsOfOwner = perTemplate((owner) =>
     requiredTerms(owner.spec.affinity?.podAntiAffinity).map((term) => {
@@ -50,7 +52,7 @@ export const podAntiAffinity: Constraint = ({ labelSets, shapes, topologies }) =
         // A preference is not worth a new node where the rival is about to go.
         const scope = { key: term.topologyKey, withTerminating: !preference };
         const rivals = topologies.selecting(scope, [shapes.selectionOf(owner, term)], true);
-        if (preference) return { ...keepAwayFrom(rivals, false, true), preference };
+        if (preference) return copyWith(keepAwayFrom(rivals, false, true), { preference });
         return memo(required, rivals, () => keepAwayFrom(rivals, false, false));
       },
     ),

@@ -5,6 +5,7 @@ import { tolerates } from "../../cluster/tolerations.js";
 import { itemAt } from "../../collections/item-at.js";
 import { memo } from "../../collections/memo.js";
 import { compareText } from "../../collections/order.js";
+import { emptySlots } from "../../collections/slots.js";
 import { type Bitset, has, nextMember } from "../model/bitset.js";
 import type { PodShape } from "../model/pod-shapes.js";
 import type { Target } from "../model/target.js";
@@ -207,7 +208,7 @@ export const topologySpread: Constraint = (context) => {
       )
     );
   };
-  const lastOfTemplate = shapes.templates.map((): Spread[] | undefined => undefined);
+  const lastOfTemplate = emptySlots<Spread[]>(shapes.templates.length);
   return (shape) => {
     const { id, spec } = shape.template;
     if (!spec.topologySpreadConstraints) return NO_FILTERS;

@@ -7,6 +7,7 @@ import type { Pod, PodSpec } from "../../cluster/pod.js";
 import { podRequests, raiseResources, withRequests } from "../../cluster/requests.js";
 import type { Resources } from "../../cluster/resources.js";
 import type { Requirement } from "../../cluster/selector.js";
+import { copyWith } from "../../collections/copy-with.js";
 import { groupBy, memo } from "../../collections/memo.js";
 import { compareText } from "../../collections/order.js";
 import { nodeRequirements, selectedLabelSets } from "../constraints/node-affinity.js";
@@ -82,7 +83,7 @@ function podLike(
   spec: PodSpec,
 ): Pod {
   const metadata = { name, namespace, labels, ownerReferences: [{ kind: owner, name }] };
-  return { apiVersion: "v1", kind: "Pod", metadata, spec: { ...spec, nodeName: undefined } };
+  return { apiVersion: "v1", kind: "Pod", metadata, spec: copyWith(spec, { nodeName: undefined }) };
 }
 
 /** The DaemonSet controller gives these to each pod that it makes. */

@@ -2,6 +2,7 @@ import type { InstanceType } from "../../catalogue/catalogue.js";
 import type { ClassType } from "../../catalogue/class-catalogue.js";
 import { UNKNOWN_LABEL } from "../../catalogue/provider.js";
 import type { Resources } from "../../cluster/resources.js";
+import { copyWith } from "../../collections/copy-with.js";
 import { type Bitset, has, hasAllBetween, hasAnyBetween } from "./bitset.js";
 import { addAmounts, type Amounts } from "./dimensions.js";
 import { stableKey } from "./label-sets.js";
@@ -63,7 +64,7 @@ export function launchPoolsOf(
   // The pools come one after another, so a type's entry is that of the latest pool to offer it.
   const latest = new Map<ClassType, PoolInstanceType>();
   return poolOffers.map(({ offers, templates, ...facts }) => {
-    const pool: LaunchPool = { ...facts, used: {}, options: [], poolTypes: [] };
+    const pool: LaunchPool = copyWith(facts, { used: {}, options: [], poolTypes: [] });
     for (const offer of offers) {
       const { type } = offer;
       let poolType = latest.get(type);

@@ -2,6 +2,7 @@
 import type { Pod } from "../../cluster/pod.js";
 import { withRequests } from "../../cluster/requests.js";
 import type { CsiNode } from "../../cluster/storage.js";
+import { copyWith } from "../../collections/copy-with.js";
 import { has } from "./bitset.js";
 import type { LaunchOption } from "./launch-options.js";
 import type { Model } from "./model.js";
@@ -11,11 +12,12 @@ import type { PodInfo } from "./node-info.js";
 export function daemonPodsOn({ daemons }: Model, { labelSet }: LaunchOption, nodeName: string): Pod[] {
   return daemons
     .filter(({ labelSets }) => has(labelSets, labelSet))
-    .map(({ pod }) => ({
-      ...pod,
-      metadata: { ...pod.metadata, name: `${pod.metadata.name}-${nodeName}` },
-      spec: { ...pod.spec, nodeName },
-    }));
+    .map(({ pod }) =>
+      copyWith(pod, {
+        metadata: copyWith(pod.metadata, { name: `${pod.metadata.name}-${nodeName}` }),
+        spec: copyWith(pod.spec, { nodeName }),
+      }),
+    );
 }
 
 /** None in a cluster without CSI drivers. */
@@ -27,5 +29,6 @@ export function csiNodesOf({ storage }: Model, { type }: LaunchOption, nodeName:
 export function successorOn({ dimensions }: Model, { pod, group }: PodInfo, nodeName: string): Pod {
   const isAsItWas = group.held.every((amount, at) => amount === group.requests[at]);
   const spec = isAsItWas ? pod.spec : withRequests(pod.spec, dimensions.resources(group.requests));
-  return { ...pod, metadata: { ...pod.metadata, deletionTimestamp: undefined }, spec: { ...spec, nodeName } };
+  const metadata = group.terminating ? { ...pod.metadata, deletionTimestamp: undefined } : pod.metadata;
+  return copyWith(pod, { metadata, spec: copyWith(spec, { nodeName }) });
 }

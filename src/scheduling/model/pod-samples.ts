@@ -4,6 +4,7 @@ import { controllerOf } from "../../cluster/pod-roles.js";
 import type { Container, Pod, PodSpec } from "../../cluster/pod.js";
 import { heldRequests, isResizeInfeasible, successorRequests } from "../../cluster/requests.js";
 import type { Resources } from "../../cluster/resources.js";
+import { copyWith } from "../../collections/copy-with.js";
 import { itemAt } from "../../collections/item-at.js";
 import type { PodTemplate } from "./pod-template.js";
 
@@ -90,7 +91,7 @@ function haveSameResources(a: Pod, b: Pod): boolean {
 function unpinned(pod: Pod): Pod {
   const { affinity } = pod.spec;
   if (!affinity?.nodeAffinity) return pod;
-  return { ...pod, spec: { ...pod.spec, affinity: { podAntiAffinity: affinity.podAntiAffinity } } };
+  return copyWith(pod, { spec: copyWith(pod.spec, { affinity: { podAntiAffinity: affinity.podAntiAffinity } }) });
 }
 
 export class PodSamples {

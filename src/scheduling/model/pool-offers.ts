@@ -60,7 +60,7 @@ export class Offer implements LabelSet {
     const { classLabels, namedKeys } = this.template;
     const unknown = namedKeys.filter((key) => classLabels.isUnknown(key)).map((key) => [key, UNKNOWN_LABEL] as const);
     const ofClass = Object.fromEntries([...unknown, ...classLabels.of(this.offering)]);
-    return { ...ofClass, ...this.poolLabels, ...this.type.labels, ...this.offering.labels };
+    return Object.assign(ofClass, this.poolLabels, this.type.labels, this.offering.labels);
   }
 
   /** `UNKNOWN_LABEL` where the catalogue cannot answer. */

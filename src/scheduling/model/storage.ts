@@ -13,6 +13,7 @@ import {
   type StorageClass,
   type VolumeClaim,
 } from "../../cluster/storage.js";
+import { copyWith } from "../../collections/copy-with.js";
 import { memo } from "../../collections/memo.js";
 import type { NotModelled } from "../constraints/causes.js";
 import { stableKey } from "./label-sets.js";
@@ -182,7 +183,7 @@ export class Storage {
     if (!volumeName) {
       const storageClass = this.classes.get(storageClassName);
       if (!storageClass) return unknown(claim, { because: "ClassMissing", claim });
-      return { ...provisionedBy(claim, storageClass), shared };
+      return copyWith(provisionedBy(claim, storageClass), { shared });
     }
     const volume = this.volumes.get(volumeName);
     if (!volume) return unknown(claim, { because: "VolumeMissing", volume: volumeName });

@@ -1,6 +1,7 @@
 import { TEMPLATE_HASH_LABEL } from "../../cluster/labels.js";
 import { type LabelSelector, matchesSelector } from "../../cluster/selector.js";
 import { memo } from "../../collections/memo.js";
+import { emptySlots } from "../../collections/slots.js";
 import type { Bitset } from "./bitset.js";
 import type { LabelSets } from "./label-sets.js";
 import type { PodSelection, PodShape, PodShapes } from "./pod-shapes.js";
@@ -40,7 +41,7 @@ export class TopologyGroups {
     private readonly labelSets: LabelSets,
     private readonly shapes: PodShapes,
   ) {
-    this.ofShape = shapes.list.map(() => undefined);
+    this.ofShape = emptySlots(shapes.list.length);
   }
 
   /** The counts that include the shape's pods. */

@@ -22,7 +22,8 @@ function plannedIn(pool: LaunchPool, newClaims: NewNodeClaim[]): Resources {
       (peak, { type }) => raiseResources(peak, type.capacity),
       {},
     );
-    addResources(planned, { ...largest, nodes: 1 });
+    largest.nodes = 1;
+    addResources(planned, largest);
   }
   return planned;
 }

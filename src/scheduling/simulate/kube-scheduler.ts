@@ -15,8 +15,8 @@ export interface Landing {
   nodeInfo: NodeInfo;
   relaxation: Relaxation;
   /** The node took it while the old pod still counted. */
-  startsFirst?: true;
-  steered?: true;
+  startsFirst: boolean;
+  steered: boolean;
 }
 
 export interface Departure {
@@ -40,7 +40,10 @@ function land(
   for (const relaxation of relaxations) {
     const cycle = preFilter(relaxation, "scheduler");
     const nodeInfo = choose(model, podInfo, cycle);
-    if (nodeInfo) return nodeInfo.initialized || podInfo.displaced ? { podInfo, nodeInfo, relaxation } : "nowhere";
+    if (nodeInfo)
+      return nodeInfo.initialized || podInfo.displaced
+        ? { podInfo, nodeInfo, relaxation, startsFirst: false, steered: false }
+        : "nowhere";
     if (podInfo.home && relaxation === required) break;
     if (model.trial(() => openNewClaim(model, pools, [], podInfo, cycle))) return "needs a node";
   }
@@ -58,7 +61,8 @@ function depart(
     const landing = model.whileDetached(podInfo, () =>
       land(model, pools, podInfo, steering ? steered(steering) : choose),
     );
-    if (typeof landing === "object") return { ...landing, startsFirst: true, ...(steering && { steered: true }) };
+    if (typeof landing === "object")
+      return Object.assign(landing, { startsFirst: true, steered: steering !== undefined });
     if (how === "start-first") return landing;
   }
   model.move(podInfo, undefined);

@@ -36,6 +36,6 @@ export function steered({ to, avoids }: Course): Chooser {
       cycle.predicates.every((predicate) => predicate.admits(nodeInfo));
     if (to && takes(to) && suits(to)) return to;
     const admits = ({ id }: { id: number }): boolean => model.nodeInfos[id] !== undefined && suits(model.nodeInfos[id]);
-    return emptiest(model, podInfo, { ...cycle, predicates: [...cycle.predicates, { admits }] });
+    return emptiest(model, podInfo, { relaxation: cycle.relaxation, predicates: [...cycle.predicates, { admits }] });
   };
 }
