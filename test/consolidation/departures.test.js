@@ -121,4 +121,21 @@ describe("savings that need luck", () => {
     };
     assert.deepEqual([deletionsWith(false), deletionsWith(true)], [0, 1]);
   });
+
+  it("are no command either where no pod has a constraint, and only the smallest has places to spare", () => {
+    const gpu = { "example.com/gpu": "1" };
+    const pods = [pod("big", { cpu: 3 }), pod("picky", { cpu: 2, requests: gpu }), pod("tiny", { cpu: 0.1 })];
+    const rooms = [
+      node("b", [], { pool: null }),
+      node("c", [], { pool: null, allocatable: gpu }),
+      ["d", "e", "f"].map((name) => node(name, [], { pool: null, cpus: 1 })),
+    ];
+    const home = node("a", pods, { type: "large", allocatable: gpu });
+    const plan = planOf([nodePool(), home, rooms], { settings: { steering: false } });
+    assert.equal(plan.nodes[0].verdict, "delete");
+    assert.deepEqual(
+      plan.commands.filter(({ decision }) => decision === "delete"),
+      [],
+    );
+  });
 });
