@@ -3,7 +3,6 @@
 // Put a price on each resource, and call a pod's requests at those prices its value. No node holds more value than its
 // room has. So if no launch option's room is worth more than it costs, the pods cost at least their value, less what
 // the existing nodes' room is worth beyond their price. Any prices give a true bound; this climbs to good ones.
-import { evictionCost } from "../cluster/eviction.js";
 import { memo } from "../collections/memo.js";
 import { type Bitset, has } from "../scheduling/model/bitset.js";
 import { addAmounts, type Amounts } from "../scheduling/model/dimensions.js";
@@ -100,10 +99,7 @@ export function lowerBoundOf(state: RoundState): number | null {
   if (!input.catalogue) return null;
   // Other pods may go with their nodes.
   const needsRoom = ({ group, reschedulable, displaced }: PodInfo): boolean =>
-    reschedulable &&
-    !displaced &&
-    evictionCost(group.template.sample) > 0 &&
-    workloads.moveKindOfShape(group) !== "lost";
+    reschedulable && !displaced && group.template.evictionCost > 0 && workloads.moveKindOfShape(group) !== "lost";
   const demands = new Map<Bitset, Demand>();
   const demandOf = ({ group }: PodInfo): Demand =>
     memo(demands, group.required.labelSets, () => {

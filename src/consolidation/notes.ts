@@ -21,7 +21,8 @@ export function notesOn({ input: { cluster, catalogue }, pools, candidates, work
       `The catalogue has no price for ${count(unpriced.length, "node")} (${names}). Costs and savings leave out what is unknown.`,
     );
   }
-  const isAssumed = ({ group }: PodInfo): boolean => workloads.hasAssumedStrategy(group.sample);
+  const isAssumed = ({ group }: PodInfo): boolean =>
+    !workloads.startFirstObstacleOfShape(group) && workloads.hasAssumedStrategy(group.sample);
   const assumed = candidates
     .find(({ reschedulablePods }) => reschedulablePods.some(isAssumed))
     ?.reschedulablePods.find(isAssumed);

@@ -19,6 +19,11 @@ describe("volumes", () => {
     assert.deepEqual(zonesFor(using("db", "data", "logs"), claims), ["b"]);
   });
 
+  it("tells apart volumes whose terms begin alike", () => {
+    const claims = [boundClaim("data", inZones("a", "b")), boundClaim("logs", inZones("a", "c"))];
+    assert.deepEqual(zonesFor(using("db", "data", "logs"), claims), ["a"]);
+  });
+
   it("follows the StorageClass only while the claim is unbound", () => {
     const allowedTopologies = [{ matchLabelExpressions: [{ key: ZONE, values: ["b", "c"] }] }];
     const storageClass = {

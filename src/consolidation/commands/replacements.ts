@@ -4,7 +4,7 @@ import { itemAt } from "../../collections/item-at.js";
 import { CAPACITY_TYPE_LABEL, ZONE_LABEL } from "../../cluster/labels.js";
 import { addResources } from "../../cluster/requests.js";
 import type { Resources } from "../../cluster/resources.js";
-import { type Bitset, intersection } from "../../scheduling/model/bitset.js";
+import type { Bitset } from "../../scheduling/model/bitset.js";
 import { addAmounts, type Amounts } from "../../scheduling/model/dimensions.js";
 import {
   brokenLimit,
@@ -49,7 +49,7 @@ function equivalentLabelSets({ labelSets }: Model, { labelSet }: LaunchOption, l
       if (key) sets.add(labelSets.inDomain(key, itemAt(labelSets.column(key).domainOfLabelSet, labelSet)));
     }
   }
-  return [...sets].reduce(intersection, labelSets.all);
+  return labelSets.common([...sets]);
 }
 
 function claimOptionsOf(model: Model, option: LaunchOption, landings: Landing[], launched: NodeInfo[]): ClaimOptions {

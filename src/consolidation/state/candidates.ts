@@ -1,5 +1,4 @@
 import type { Catalogue, InstanceType } from "../../catalogue/catalogue.js";
-import { evictionCost } from "../../cluster/eviction.js";
 import { CAPACITY_TYPE_LABEL, INSTANCE_TYPE_LABEL, OS_LABEL, ZONE_LABEL } from "../../cluster/labels.js";
 import type { NodeClaim } from "../../cluster/node-claim.js";
 import type { NodePool } from "../../cluster/node-pool.js";
@@ -86,13 +85,13 @@ export function candidatesOf(
     const pool = poolNamed.get(stateNode.nodePool);
     const type = typeNamed.get(stateNode.labels[INSTANCE_TYPE_LABEL]);
     // Sorted, so that the order of the input decides nothing. A pod that is only nominated is not the node's yet.
-    const podInfos = nodeInfo.pods.filter(({ group }) => group.template.spec.nodeName).sort(largestFirst);
+    const podInfos = nodeInfo.pods.filter(({ group }) => group.template.bound).sort(largestFirst);
     const reschedulablePods = podInfos.filter((podInfo) => podInfo.reschedulable);
     const load = model.dimensions.amounts();
     let podCosts = 0;
     for (const { group } of reschedulablePods) {
       addAmounts(load, group.requests);
-      podCosts += Math.max(0, evictionCost(group.template.sample));
+      podCosts += Math.max(0, group.template.evictionCost);
     }
     const podsToMove = podsOf(reschedulablePods);
     const marking = decideMarking(claim, pool, now);

@@ -8,7 +8,7 @@ import { controllerOf } from "../../cluster/pod-roles.js";
 import type { Pod } from "../../cluster/pod.js";
 import { type LabelSelector, matchesSelector } from "../../cluster/selector.js";
 import type { Deployment, ReplicaSet } from "../../cluster/workloads.js";
-import { groupBy } from "../../collections/memo.js";
+import { groupBy, memo } from "../../collections/memo.js";
 
 export type StartFirstObstacle =
   | "NoDeployment"
@@ -45,7 +45,8 @@ export class StartFirst {
   private readonly deployments: Map<string, Deployment>;
   /** By Deployment, the ReplicaSets that want pods. */
   private readonly revisions: Map<string, ReplicaSet[]>;
-  private readonly sharedClaims: Set<string>;
+  /** Their names, by namespace. */
+  private readonly sharedClaims = new Map<string, Set<string>>();
   /** The selectors of Services and PodDisruptionBudgets that would let go of a pod that lost its hash. */
   private readonly hashSelectors: { namespace: string; selector: LabelSelector }[];
   /** Namespaces, or `EVERY_OBJECT`. */
@@ -63,7 +64,8 @@ export class StartFirst {
     );
     const isShared = (modes: string[] = []): boolean =>
       modes.length > 0 && !modes.some((mode) => mode.startsWith("ReadWriteOnce"));
-    this.sharedClaims = new Set(byKey(cluster.volumeClaims.filter(({ spec }) => isShared(spec?.accessModes))).keys());
+    for (const { metadata, spec } of cluster.volumeClaims)
+      if (isShared(spec?.accessModes)) memo(this.sharedClaims, metadata.namespace, () => new Set()).add(metadata.name);
     this.hashSelectors = [
       ...cluster.services.map(({ metadata: { namespace }, spec }) => ({
         namespace,
@@ -91,7 +93,9 @@ export class StartFirst {
     if (annotations?.[START_FIRST_ANNOTATION] === "false") return "OptedOut";
     const deployment = this.deploymentOf(pod);
     const ofDeployment = deployment && strategyObstacle(deployment);
-    return ofDeployment ?? (this.isRollingOut(pod, deployment) ? "RolloutUnderWay" : this.podObstacle(pod));
+    return (
+      ofDeployment ?? (deployment && this.isRollingOut(pod, deployment) ? "RolloutUnderWay" : this.podObstacle(pod))
+    );
   }
 
   isRollingOut(pod: Pod, deployment = this.deploymentOf(pod)): boolean {
@@ -104,6 +108,7 @@ export class StartFirst {
 
   /** A dump may lack it. The pod is then taken to have the default strategy. */
   deploymentOf(pod: Pod): Deployment | undefined {
+    if (this.deployments.size === 0) return undefined;
     const { namespace, labels } = pod.metadata;
     const replicaSet = this.replicaSetOf(pod);
     if (replicaSet) {
@@ -124,7 +129,7 @@ export class StartFirst {
   private podObstacle(pod: Pod): StartFirstObstacle | undefined {
     const { namespace, labels } = pod.metadata;
     for (const { persistentVolumeClaim: claim } of pod.spec.volumes ?? []) {
-      if (claim && !this.sharedClaims.has(`${namespace}/${claim.claimName}`)) return "SingleWriterVolume";
+      if (claim && !this.sharedClaims.get(namespace)?.has(claim.claimName)) return "SingleWriterVolume";
     }
     const isSelected = this.hashSelectors.some(
       (by) => by.namespace === namespace && matchesSelector(labels, by.selector),

@@ -1,7 +1,8 @@
 // The attachments of volumes that only one pod uses are dimensions of the model, and need no filter.
 import { HOSTNAME_LABEL, NODE_POOL_LABEL, REGION_LABEL, ZONE_LABEL } from "../../cluster/labels.js";
-import type { Requirement } from "../../cluster/selector.js";
+import type { NodeSelectorTerm, Requirement } from "../../cluster/selector.js";
 import { groupBy, memo } from "../../collections/memo.js";
+import { same } from "../../collections/same.js";
 import { type Bitset, union } from "../model/bitset.js";
 import type { LabelSets } from "../model/label-sets.js";
 import type { PodShape } from "../model/pod-shapes.js";
@@ -24,6 +25,19 @@ function labelSetsOfZones(labelSets: LabelSets, zones: Requirement[]): Bitset {
     const unlabelled = labelSets.meeting([ZONE_LABEL, REGION_LABEL].map((key) => ({ key, operator: "DoesNotExist" })));
     return union(labelSets.meeting(zones), unlabelled);
   });
+}
+
+/** Thousands of volumes name the same few zones, and comparing their terms is quicker than making a key of them. */
+function reachAmong(labelSets: LabelSets): (terms: NodeSelectorTerm[]) => Bitset {
+  const lastByFirstValue = new Map<string | undefined, { terms: NodeSelectorTerm[]; reach: Bitset }>();
+  return (terms) => {
+    const firstValue = terms[0]?.matchExpressions?.[0]?.values?.[0];
+    const last = lastByFirstValue.get(firstValue);
+    if (last && same(last.terms, terms)) return last.reach;
+    const reach = labelSetsOfTerms(labelSets, terms);
+    lastByFirstValue.set(firstValue, { terms, reach });
+    return reach;
+  };
 }
 
 /** A new node is taken to lack a driver that all the nodes of its pool lack. */
@@ -77,6 +91,7 @@ export const volumes: Constraint = (context) => {
       sharersOf.set(driver, sharers);
     }
   }
+  const reachOf = reachAmong(labelSets);
   const driverFilters = new Map<string, NodeFilter>();
 
   return (shape) => {
@@ -86,7 +101,7 @@ export const volumes: Constraint = (context) => {
       if (notModelled) return { notModelled };
       if (terms.length > 0)
         filters.push({
-          labelSets: labelSetsOfTerms(labelSets, terms),
+          labelSets: reachOf(terms),
           cause: () => ({ code: "VolumeReach", claim, terms }),
         });
       if (zones?.length) {

@@ -96,7 +96,7 @@ function runningDaemons(residents: Resident[], stateNodes: StateNode[]): Running
   const running: RunningDaemon[] = [];
   for (const { pod, sample, nodeId } of residents) {
     const node = nodeId === undefined || sample.template.reschedulable ? undefined : stateNodes[nodeId];
-    if (node && belongsToItsNode(pod)) running.push({ pod, sample, node });
+    if (node && belongsToItsNode(sample.pod)) running.push({ pod, sample, node });
   }
   return running;
 }
@@ -241,7 +241,7 @@ export function compile(
     if (reschedulable && group.podInfos.length === 0) group.podInfos = [podInfo];
     else if (reschedulable) group.podInfos.push(podInfo);
     if (home) model.bind(podInfo, home);
-    if (!pod.spec.nodeName) (home ? nominees : pending).push(podInfo);
+    if (!sample.template.bound) (home ? nominees : pending).push(podInfo);
   }
   daemons.forEachOwed(labelSets, stateNodes, (id, owed) =>
     addAmounts(model.freeOn(itemAt(nodeInfos, id)), dimensions.amounts(owed), -1),

@@ -1,11 +1,13 @@
 // Sorts a cluster's pods into shapes that placement cannot tell apart, and keeps one of each.
 import type { Cluster } from "../../cluster/cluster.js";
+import { evictionCost } from "../../cluster/eviction.js";
 import { controllerOf } from "../../cluster/pod-roles.js";
 import type { Container, Pod, PodSpec } from "../../cluster/pod.js";
 import { heldRequests, isResizeInfeasible, successorRequests } from "../../cluster/requests.js";
 import type { Resources } from "../../cluster/resources.js";
 import { copyWith } from "../../collections/copy-with.js";
 import { itemAt } from "../../collections/item-at.js";
+import { haveSameFields, same } from "../../collections/same.js";
 import type { PodTemplate } from "./pod-template.js";
 
 export interface PodSample {
@@ -15,31 +17,6 @@ export interface PodSample {
   readonly template: PodTemplate;
   readonly held: Resources;
   readonly requests: Resources;
-}
-
-/** Structural equality of JSON values; `node:util`'s own is too slow for every pod of a cluster. */
-function same(a: unknown, b: unknown): boolean {
-  if (a === b) return true;
-  if (typeof a !== "object" || typeof b !== "object" || a === null || b === null) return false;
-  if (Array.isArray(a)) {
-    if (!Array.isArray(b) || a.length !== b.length) return false;
-    for (let index = 0; index < a.length; index++) if (!same(a[index], b[index])) return false;
-    return true;
-  }
-  return haveSameFields(a as Record<string, unknown>, b as Record<string, unknown>);
-}
-
-function haveSameFields(left: Record<string, unknown>, right: Record<string, unknown>, except?: Set<string>): boolean {
-  let unmatched = 0;
-  for (const key in left) {
-    const value = left[key];
-    if (value === undefined) continue;
-    const other = right[key];
-    if (value !== other && !except?.has(key) && !same(value, other)) return false;
-    if (other !== undefined) unmatched++;
-  }
-  for (const key in right) if (right[key] !== undefined && (left[key] !== undefined || !except?.has(key))) unmatched--;
-  return unmatched === 0;
 }
 
 /** Those that are compared by themselves, or not at all. */
@@ -144,6 +121,8 @@ export class PodSamples {
       ownerSpec,
       reschedulable,
       terminating: metadata.deletionTimestamp !== undefined,
+      bound: Boolean(spec.nodeName),
+      evictionCost: evictionCost(pod),
     };
     this.templates.push(template);
     return template;

@@ -16,6 +16,9 @@ export interface PodTemplate {
   readonly ownerSpec: PodSpec | undefined;
   readonly reschedulable: boolean;
   readonly terminating: boolean;
+  /** Its pods have nodes, and are not merely nominated to them. */
+  readonly bound: boolean;
+  readonly evictionCost: number;
 }
 
 /** Calls `make` once for each template. They must all be of one model. */
