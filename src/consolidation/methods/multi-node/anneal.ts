@@ -43,8 +43,8 @@ export function anneal(
   const { packing, shares, idealCost } = problem;
   const roomPrice = ROOM_VALUE * idealCost;
   const valueOfRoom = (): number => roomPrice * shares.usable(packing.freeRoom());
-  const last = packing.effort + effort;
-  let end = packing.effort + effort * FIRST_SHARE;
+  const last = effort;
+  let end = effort * FIRST_SHARE;
   let best = { cost: packing.cost - margin, snapshot: packing.snapshot() };
   let goal = best.cost - PROGRESS * idealCost;
   let room = valueOfRoom();

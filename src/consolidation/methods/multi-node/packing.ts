@@ -57,6 +57,8 @@ export interface Mover {
   /** For each key of those rules, the domain of each label set. */
   readonly domains: Int32Array[];
   at: Bin;
+  /** Its index among that bin's guests. */
+  slot: number;
   /** The place to try first. */
   wanted: Bin | undefined;
   /** While it has no place: the bin whose zone it must keep, since later siblings have been placed on that footing. */
@@ -216,15 +218,16 @@ export class Packing {
     const { requests, topologies } = group;
     if (from !== source.bin) {
       const { guests, pods, free } = from;
-      const index = guests.lastIndexOf(mover);
-      pods[pods.length - guests.length + index] = guests[index] = guests[guests.length - 1]!;
+      const last = guests[guests.length - 1]!;
+      last.slot = mover.slot;
+      pods[pods.length - guests.length + last.slot] = guests[last.slot] = last;
       guests.pop();
       pods.pop();
       for (let at = 0; at < free.length; at++) free[at]! += requests[at]!;
     }
     if (to !== source.bin) {
       const { guests, pods, free } = to;
-      guests.push(mover);
+      mover.slot = guests.push(mover) - 1;
       pods.push(mover);
       for (let at = 0; at < free.length; at++) free[at]! -= requests[at]!;
     }

@@ -226,6 +226,7 @@ export function problemOf(state: RoundState, offers: Offers, part: DealtPart, fi
           key ? [model.labelSets.column(key).domainOfLabelSet] : [],
         ),
         at: bin,
+        slot: 0,
         wanted: undefined,
         zoneOf: undefined,
       };
