@@ -1,7 +1,7 @@
 // Loaded into a replica with --import. Each thread keeps the size of its heap in a file: /metrics has only the main one's.
 import { renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { getHeapStatistics } from "node:v8";
+import { getHeapSpaceStatistics, getHeapStatistics } from "node:v8";
 import { threadId } from "node:worker_threads";
 
 const REPORT_EVERY_MS = 500;
@@ -9,7 +9,8 @@ const file = join(process.env.REPLICA_DIRECTORY, `${threadId}`);
 
 setInterval(() => {
   const { used_heap_size: used, total_physical_size: resident } = getHeapStatistics();
-  writeFileSync(`${file}.new`, JSON.stringify({ threadId, used, resident }));
+  const code = getHeapSpaceStatistics().find(({ space_name: name }) => name === "code_space").space_used_size;
+  writeFileSync(`${file}.new`, JSON.stringify({ threadId, used, resident, code }));
   renameSync(`${file}.new`, `${file}.json`);
 }, REPORT_EVERY_MS).unref();
 

@@ -34,6 +34,7 @@ async function sample({ replicas, redis }) {
     const threads = heaps.filter(({ threadId }) => threadId > 0);
     readings[`${replica.name} main heap, MiB`] = total("used", heaps) - total("used", threads);
     readings[`${replica.name} threads' heaps, MiB`] = total("used", threads);
+    readings[`${replica.name} machine code in those, MiB`] = total("code", threads);
     readings[`${replica.name} outside the heaps, MiB`] = resident - total("resident", heaps);
     readings[`${replica.name} peak resident, MiB`] = resident;
   }
