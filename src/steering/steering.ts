@@ -25,6 +25,7 @@ export class Steering {
   readonly #outcomes: Counter<"outcome">;
   readonly #available: Gauge<"feature">;
   readonly #lastLogged = new Map<string, string | undefined>();
+  #wasSteering = false;
   #cached: { at: number; answer: Promise<Availability> } | undefined;
 
   constructor(parts: SteeringParts) {
@@ -83,7 +84,11 @@ export class Steering {
   async #check(): Promise<Availability> {
     const { kube, store, settings } = this.#parts;
     const toStartFirst = await obstacleToStartFirst(kube, settings);
-    const toSteering = toStartFirst ?? (await obstacleToSteering(kube, store, settings));
+    let toSteering = toStartFirst ?? (await obstacleToSteering(kube, store, settings));
+    // One probe may have gone to a replica that was busy or had just died. Unsteered, pods would move twice.
+    if (this.#wasSteering && toSteering?.code === "WebhookSilent")
+      toSteering = await obstacleToSteering(kube, store, settings);
+    this.#wasSteering = !toSteering;
     if (settings.startFirst) this.#report("start-first", toStartFirst && describeObstacle(toStartFirst));
     if (settings.startFirst && settings.steering) this.#report("steering", toSteering && describeObstacle(toSteering));
     return { startFirst: !toStartFirst, steering: !toSteering };

@@ -163,6 +163,25 @@ describe("steering", function () {
     assert.deepEqual(await store.redis.keys("*/expected/*"), [], "the pod was taken for the successor");
   });
 
+  it("stays on where one probe is lost, and goes off where two in a row are", async () => {
+    await serve();
+    let lost = 0;
+    const kube = new Proxy(cluster.kube, {
+      get: (client, name) =>
+        name === "create"
+          ? (ref, object, options) =>
+              ref.kind === KINDS.Event && lost-- > 0 ? object : client.create(ref, object, options)
+          : client[name].bind(client),
+    });
+    const settings = { startFirst: true, steering: true, dryRun: false };
+    steering = new Steering({ kube, store, log, metrics: new Registry(), settings, now: () => clock });
+    const steersAfterLosing = async (probes) => ((lost = probes), (await recheck()).steering);
+    assert.deepEqual(
+      [await steersAfterLosing(0), await steersAfterLosing(1), await steersAfterLosing(2)],
+      [true, true, false],
+    );
+  });
+
   it("is off while the webhook is absent, down or without Redis, and pods are scheduled as ever", async () => {
     await cluster.load(node("only"));
     const [off, on] = [false, true].map((value) => ({ startFirst: true, steering: value }));
