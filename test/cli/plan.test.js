@@ -137,6 +137,14 @@ describe("drover explain", () => {
     );
   });
 
+  it("does not open with a deletion where the round keeps the node", async () => {
+    const { nodes, commands } = await droverJson(["plan", ...EXAMPLE, "--budget", "1"]);
+    const removed = commands.flatMap((command) => command.nodes);
+    const { name } = nodes.find((node) => node.verdict === "delete" && !removed.includes(node.name));
+    const { stdout } = await drover(["explain", name, ...EXAMPLE, "--budget", "1"]);
+    assert.equal(stdout.split("\n")[0], `${name} stays in the next round; alone it can be deleted`);
+  });
+
   it("answers under a what-if", async () => {
     const { node, remedies } = await droverJson(["explain", "node-4", ...EXAMPLE, "--budget", "0"]);
     assert.equal(node.reason, "BudgetExhausted");

@@ -21,8 +21,10 @@ function summaryLines(node: NodeVerdict, command: Command | null): Line[] {
     delete: "can be deleted",
     replace: "can be replaced by a cheaper node",
   };
-  const verdict =
-    node.verdict === "keep" && command ? `goes with other nodes; alone it ${alone.keep}` : alone[node.verdict];
+  const [ifItGoes, ifItStays] =
+    node.verdict === "keep"
+      ? [`goes with other nodes; alone it ${alone.keep}`, alone.keep]
+      : [alone[node.verdict], `stays in the next round; alone it ${alone[node.verdict]}`];
   const facts = [
     instanceType,
     zone,
@@ -30,7 +32,7 @@ function summaryLines(node: NodeVerdict, command: Command | null): Line[] {
     price === null ? "price unknown" : `${hourly(price)} an hour, ${monthly(price)} a month`,
   ];
   return [
-    styled(node.verdict === "keep" && !command ? "yellow" : "green", `${name ?? nodeClaim} ${verdict}`),
+    styled(command ? "green" : "yellow", `${name ?? nodeClaim} ${command ? ifItGoes : ifItStays}`),
     ...indented([node.message, node.detail]),
     ...section(
       "Node",
