@@ -1,7 +1,8 @@
 // What the search makes of the choices that the rules leave open.
 import assert from "node:assert/strict";
+import { Round } from "#src/consolidation/round.js";
 import { instanceType, node, nodePool, pod } from "../support/objects.js";
-import { planOf } from "../support/planning.js";
+import { planInput, planOf } from "../support/planning.js";
 
 const many = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 const evictedBy = ({ commands }) => commands.flatMap(({ moves }) => moves.map((move) => move.pod));
@@ -37,6 +38,35 @@ describe("the search", () => {
       types,
     });
     assert.equal(plan.commands[0].replacements[0]?.instanceType, "bargain");
+  });
+
+  it("finds the same layout whatever the pods' UIDs, which differ once a dump is loaded into the sandbox", () => {
+    const movesWith = (uidOf) => {
+      const pods = (n) => many(3, (m) => pod(`app-${n}-${m}`, { metadata: { uid: `${n}-${uidOf(m)}` } }));
+      return planOf([nodePool(), many(8, (n) => node(`old-${n}`, pods(n)))]).commands.flatMap(({ moves }) => moves);
+    };
+    const moves = movesWith((m) => m);
+    assert.ok(moves.length > 0);
+    assert.deepEqual(
+      movesWith((m) => 9 - m),
+      moves,
+    );
+  });
+
+  it("keeps to a standing layout, unless another is clearly better", () => {
+    const launchedAfter = (price) => {
+      const objects = [nodePool("default", { budgets: [{ nodes: "2" }] }), halfFull(4, { type: "dear", cpus: 2 })];
+      const types = [instanceType("dear", 2, 20), instanceType("planned", 2, 10)];
+      const first = new Round(planInput(objects, { types }));
+      const { layout } = first.decide({ searches: [first.search(0, () => false)] });
+      const next = new Round(
+        planInput(objects, { types: [...types, instanceType("new", 4, price)], layout, effort: 100 }),
+      );
+      return new Set(
+        next.search(0, () => false).steps.flatMap(({ launches }) => launches.map((each) => each.instanceType)),
+      );
+    };
+    assert.deepEqual([launchedAfter(19.9), launchedAfter(18)], [new Set(["planned"]), new Set(["new"])]);
   });
 
   it("splits a node only for a saving that is worth its evictions", () => {
