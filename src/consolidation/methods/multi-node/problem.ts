@@ -80,7 +80,7 @@ function relaxationOf({ model, pools }: RoundState, podInfo: PodInfo): Relaxatio
 /** A pod is planned to be evicted first only where its own rules shut it out of every zone while it runs. */
 function moveKindOf(state: RoundState, podInfo: PodInfo, relaxation: Relaxation, zones: Target[]): MoveKind | "lost" {
   const { pod, group, nodeInfo } = podInfo;
-  const kind = state.workloads.moveKindOf(pod);
+  const kind = state.workloads.moveKindOfShape(group);
   if (kind !== "start-first" || !nodeInfo || !spansZones(relaxation)) return kind;
   const passesOn = (targets: Target[]): boolean => {
     const allowed = targets.filter(({ labelSet }) => has(relaxation.labelSets, labelSet));
@@ -187,7 +187,7 @@ export function problemOf(state: RoundState, offers: Offers, part: DealtPart, fi
     });
     const harsh = filled.has(nodeInfo)
       ? moves
-      : moves.filter(({ podInfo, how }) => how !== state.workloads.moveKindOf(podInfo.pod));
+      : moves.filter(({ podInfo, how }) => how !== state.workloads.moveKindOfShape(podInfo.group));
     const evictions = moves.length + harsh.length * (HARSH_EVICTION - 1);
     const cost = worthOf(candidate, state, evictions) - evictions * evictionPrice(state);
     const bin = binOf(nodeInfo, zoneOf(nodeInfo), model.freeOn(nodeInfo).slice(), cost, candidate.load);
