@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { Round } from "#src/consolidation/round.js";
 import { preFilter } from "#src/scheduling/constraints/relaxation.js";
-import { DO_NOT_DISRUPT, ZONE } from "../support/objects.js";
+import { DO_NOT_DISRUPT, NOW, ZONE } from "../support/objects.js";
 import { planInput } from "../support/planning.js";
 import { Dice, forSeeds, RANDOM_TYPES as types, randomCluster } from "../support/random-cluster.js";
 
@@ -19,6 +19,10 @@ const CHANGES = [
   ({ spec }) => (spec.nodeSelector = { [ZONE]: "a" }),
   ({ spec }) => (spec.tolerations = [{ operator: "Exists" }]),
   ({ spec }) => (spec.restartPolicy = "Never"),
+  ({ spec }) => (spec.priority = -2_000_000_000),
+  ({ spec }) => (spec.volumes = [{ name: "data", persistentVolumeClaim: { claimName: "missing" } }]),
+  ({ metadata }) => (metadata.deletionTimestamp = NOW.toISOString()),
+  ({ metadata }) => (metadata.ownerReferences[0].controller = false),
   ({ status }) => (status.containerStatuses = [{ name: "main", resources: { requests: { cpu: "1600m" } } }]),
 ];
 
@@ -50,10 +54,13 @@ describe("the pods of one controller", function () {
     forSeeds(150, (seed) => {
       const { pick, maybe } = new Dice(seed);
       const objects = JSON.parse(JSON.stringify(randomCluster(seed)));
-      for (const pod of objects.filter(isReplica)) (maybe(0.4, pick(...CHANGES.slice(1, 4))) ?? pick(...CHANGES))(pod);
+      const replicas = objects.filter(isReplica);
+      // A StatefulSet's terminating pod still needs a place, so only its deletion time tells it from its siblings.
+      if (seed % 2 === 0) for (const { metadata } of replicas) metadata.ownerReferences[0].kind = "StatefulSet";
+      for (const pod of replicas) (maybe(0.4, pick(...CHANGES.slice(1, 4))) ?? pick(...CHANGES))(pod);
       const together = answersOf(objects);
       // Only pods with the same owner's uid are compared with each other.
-      for (const { metadata } of objects.filter(isReplica)) metadata.ownerReferences[0].uid = metadata.name;
+      for (const { metadata } of replicas) metadata.ownerReferences[0].uid = metadata.name;
       assert.deepEqual(together.answers, answersOf(objects).answers);
       sharing += together.sharing;
     });
