@@ -16,8 +16,6 @@ export interface PodShape {
   readonly namespace: string;
   readonly labels: Record<string, string>;
   readonly spec: PodSpec;
-  /** That of its owner's template, from which a successor is made. */
-  readonly ownerSpec: PodSpec | undefined;
   /** What a successor asks of another node. */
   readonly requests: Amounts;
   /** What a pod holds where the cluster has it, which is less where it was shrunk in place. */

@@ -7,7 +7,10 @@ import type { Pod, PodSpec } from "../../cluster/pod.js";
 export interface PodTemplate {
   /** Its position among the cluster's. */
   readonly id: number;
-  /** One of the pods. The others have its controller and annotations, and terminate if it does. */
+  /**
+   * One of the pods. The others have its controller, annotations and `spec`, and terminate if it does. Its name, node,
+   * labels, volumes, resources and status say nothing of theirs.
+   */
   readonly sample: Pod;
   readonly namespace: string;
   /** Its containers' resources are the sample's alone. */

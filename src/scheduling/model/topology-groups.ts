@@ -7,7 +7,7 @@ import type { LabelSets } from "./label-sets.js";
 import type { PodSelection, PodShape, PodShapes } from "./pod-shapes.js";
 import { type Scope, TopologyCounts } from "./topology-counts.js";
 
-/** What happens to a count when a pod loses its `pod-shape-hash`. */
+/** What happens to a count when a pod loses its `pod-template-hash`. */
 export interface DetachChange {
   topology: TopologyCounts;
   by: 1 | -1;
