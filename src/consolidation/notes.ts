@@ -21,6 +21,7 @@ export function notesOn({ input: { cluster, catalogue }, pools, candidates, work
       `The catalogue has no price for ${count(unpriced.length, "node")} (${names}). Costs and savings leave out what is unknown.`,
     );
   }
+  // The obstacle is remembered for each shape, and rules out most pods without a search for their Deployment.
   const isAssumed = ({ group }: PodInfo): boolean =>
     !workloads.startFirstObstacleOfShape(group) && workloads.hasAssumedStrategy(group.sample);
   const assumed = candidates

@@ -42,12 +42,9 @@ export class PodBudgets {
       const selection = { namespaces: shapes.only(budget.metadata.namespace), selector: budget.spec?.selector };
       for (const { id } of shapes.selectedBy(selection)) ofShape[id] = ofShape[id]?.concat(alone) ?? alone;
     }
-    this.ofGroup = ofShape;
     // Most budgets allow an eviction, and select no pod that another does.
-    ofShape.forEach((selecting, id) => {
-      if (selecting && !mayHold(selecting)) ofShape[id] = undefined;
-    });
-    for (const { pods } of ofShape.some(Boolean) ? nodeInfos : []) {
+    this.ofGroup = ofShape.map((selecting) => (selecting && mayHold(selecting) ? selecting : undefined));
+    for (const { pods } of this.ofGroup.some(Boolean) ? nodeInfos : []) {
       for (const { pod, group } of pods) {
         const selecting = this.ofGroup[group.id];
         if (selecting) this.ofPod.set(pod, selecting);

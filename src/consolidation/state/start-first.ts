@@ -92,9 +92,9 @@ export class StartFirst {
     if (this.unreadable.has(EVERY_OBJECT) || this.unreadable.has(namespace)) return "Unreadable";
     if (annotations?.[START_FIRST_ANNOTATION] === "false") return "OptedOut";
     const deployment = this.deploymentOf(pod);
-    const ofDeployment = deployment && strategyObstacle(deployment);
+    if (!deployment) return this.podObstacle(pod);
     return (
-      ofDeployment ?? (deployment && this.isRollingOut(pod, deployment) ? "RolloutUnderWay" : this.podObstacle(pod))
+      strategyObstacle(deployment) ?? (this.isRollingOut(pod, deployment) ? "RolloutUnderWay" : this.podObstacle(pod))
     );
   }
 

@@ -204,11 +204,9 @@ function offersOf(
   // A claim for a reservation names one type, which is too few.
   const takesReservations = pool.minValues.every(({ count }) => count <= 1);
   pool.templates.push(...templates);
-  for (
-    let index = nextMember(possible, 0);
-    index >= 0 && templates.length > 0;
-    index = nextMember(possible, index + 1)
-  ) {
+  // Requirements on the pool's own labels that contradict each other leave no template, and so no offer.
+  const first = templates.length > 0 ? nextMember(possible, 0) : -1;
+  for (let index = first; index >= 0; index = nextMember(possible, index + 1)) {
     const offer = itemAt(ofClass.offers, index);
     const { type, offering } = offer;
     const isReserved = offering.capacityType === "reserved";
