@@ -76,6 +76,11 @@ async function changeAtRandom({ objects, standIns, observer: { cluster } }, rand
 async function changeInMidMove({ objects, observer }, random, signal) {
   const changes = random.deal([
     (workload) => rollOut(objects, workload, random),
+    async (workload) => {
+      await rollOut(objects, workload, random);
+      await sleep(random.between(0, 500));
+      await rollOut(objects, workload, random);
+    },
     async (workload, replicas) => {
       await objects.patch(workload, { spec: { replicas: random.pick([0, replicas - 1]) } });
       await sleep(random.between(0, 5000));

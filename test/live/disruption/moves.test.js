@@ -290,6 +290,61 @@ describe("moving pods", () => {
     assert.deepEqual([web.map(({ metadata }) => metadata.labels.version), s.fewestReady.web], [["2"], 1]);
   });
 
+  /** The second rollout makes the Deployment delete the successor, which is its oldest pod that is not ready. */
+  async function toOvertakenRollout(s, replicas) {
+    const id = await toMidMove(s);
+    const versions = async () => (await s.pods()).map(({ metadata }) => metadata.labels.version);
+    for (const version of ["2", "3"]) {
+      await s.kube.patch(s.ref("Deployment", "web"), { spec: { template: { metadata: { labels: { version } } } } });
+      await eventually(async () => assert.ok((await versions()).includes(version)));
+    }
+    await eventually(async () => {
+      const sets = await s.kube.list({ kind: KINDS.ReplicaSet });
+      const { metadata, spec, status } = sets.find(
+        ({ spec }) => spec.template.metadata.labels.app === "web" && !spec.template.metadata.labels.version,
+      );
+      assert.deepEqual(
+        [spec.replicas, status.replicas, status.observedGeneration],
+        [replicas - 1, replicas - 1, metadata.generation],
+      );
+    });
+    await s.drover.until(id, waitingFor(/web-0 is not ready yet/));
+    return id;
+  }
+
+  for (const replicas of [1, 2]) {
+    const objects = (s) => {
+      const [first, ...others] = s.replicas("web", replicas);
+      return [s.machine("a", [first]), s.machine("b", [s.pod("resident", { cpu: 0.1 }), ...others])];
+    };
+
+    scene(
+      `in mid-move, keeps the old pod of ${replicas} while one rollout overtakes another`,
+      { ...lone, objects },
+      async (s) => {
+        const id = await toOvertakenRollout(s, replicas);
+        await s.hold(() => false);
+        await assertFinishes(s, id);
+        assert.equal(s.fewestReady.web, replicas);
+      },
+    );
+
+    scene(
+      `leaves the old pod of ${replicas} to the sweep, where such a rollout outlasts the command`,
+      { ...lone, objects },
+      async (s) => {
+        const id = await toOvertakenRollout(s, replicas);
+        s.drover.skip(defaults.readinessTimeout);
+        assert.equal((await s.drover.finish(id)).abort.reason, "SuccessorNotReady");
+        const sweepNow = async () => (await sweepPods(s.kube, new Date())).pods.map(({ was }) => was);
+        assert.deepEqual(await sweepNow(), ["left"]);
+        await s.hold(() => false);
+        await eventually(async () => (await sweepNow(), assert.deepEqual(await markedPods(s.kube), [])));
+        assert.equal(s.fewestReady.web, replicas);
+      },
+    );
+  }
+
   scene(
     "in mid-move, needs no successor after a scale-down",
     { objects: (s) => [s.machine("a", s.replicas("web", 1)), s.machine("b", s.replicas("web", 2).slice(1))] },

@@ -6,7 +6,7 @@ import type { MoveUnderWay, UnderWay } from "../../ledger/move-schema.js";
 import { abort, type Halt, type Limits } from "../context.js";
 import type { LivePod } from "../reads.js";
 import type { Replicas } from "./replicas.js";
-import { isCovered, newPods } from "./successors.js";
+import { isCovered, isNeededByRollout, newPods } from "./successors.js";
 
 export type Action =
   /** Detach it or evict it, if the checks allow. */
@@ -74,9 +74,11 @@ function whileDetached(move: MoveUnderWay, circumstances: Circumstances): Action
     if (!isCovered(replicas, move.underWay, now)) return { do: "enter", stage: "Vacated" };
     return { do: "finish", wasEvicted: replicas.wanted !== 0 };
   }
-  // Its owner then ends it as it ended the others, which no PodDisruptionBudget can hold up.
-  if (replicas.wanted === 0) return { do: "reattach", pod };
-  if (isCovered(replicas, { wasReady: isReady(pod), siblings }, now)) return { do: "evict", pod };
+  if (!isNeededByRollout(replicas, pod, siblings, now)) {
+    // Its owner then ends it as it ended the others, which no PodDisruptionBudget can hold up.
+    if (replicas.wanted === 0) return { do: "reattach", pod };
+    if (isCovered(replicas, { wasReady: isReady(pod), siblings }, now)) return { do: "evict", pod };
+  }
   return stage === "Covered" ? { do: "enter", stage: "Detached" } : awaitSuccessor(move, circumstances);
 }
 

@@ -1,7 +1,7 @@
 // A pod's owner with all of its pods, read afresh.
 import type { Condition } from "../../../cluster/conditions.js";
 import { TEMPLATE_HASH_LABEL } from "../../../cluster/labels.js";
-import { controllerOf, isDetached } from "../../../cluster/pod-roles.js";
+import { controllerOf, isActive, isDetached } from "../../../cluster/pod-roles.js";
 import type { Pod } from "../../../cluster/pod.js";
 import type { LabelSelector } from "../../../cluster/selector.js";
 import { compareText } from "../../../collections/order.js";
@@ -10,6 +10,7 @@ import type { KubeClient } from "../../../kube/client.js";
 import { KINDS } from "../../../kube/kinds.js";
 import type { Owner } from "../../ledger/move-schema.js";
 import { type LivePod, unlessForbidden } from "../reads.js";
+import { type Owned, readRollout, type Rollout } from "./rollout.js";
 
 export interface Replicas {
   /** How many pods the owner wants: 0 once it has gone. Undefined for an owner that drover cannot read. */
@@ -20,6 +21,8 @@ export interface Replicas {
   /** Those that it controls, terminating and finished ones too. */
   pods: LivePod[];
   detached: LivePod[];
+  /** Read only while a pod is detached. */
+  rollout?: Rollout;
   /** Why it cannot create a pod, where it says so. */
   failure?: string;
 }
@@ -29,7 +32,7 @@ export interface Selecting {
 }
 
 interface Controller {
-  metadata: { uid: string; generation?: number; deletionTimestamp?: string };
+  metadata: Owned["metadata"] & { generation?: number };
   spec: Selecting["spec"] & {
     replicas?: number;
     minReadySeconds?: number;
@@ -99,9 +102,13 @@ export async function readReplicas(kube: KubeClient, namespace: string, owner: O
     return { ...pods, wanted: controller === "gone" ? 0 : undefined, isChanging: false, minReadyMs: 0 };
   }
   const { metadata, spec, status } = controller;
+  const wanted = wantedBy(controller, owner.kind);
   return {
     ...pods,
-    wanted: wantedBy(controller, owner.kind),
+    wanted,
+    rollout: pods.detached.some(isActive)
+      ? await readRollout(kube, { namespace, labelSelector, listed }, controller, wanted)
+      : undefined,
     isChanging: owner.kind !== "Job" && (status?.observedGeneration ?? 0) < (metadata.generation ?? 0),
     minReadyMs: 1000 * (spec.minReadySeconds ?? 0),
     failure: holding(controller, "ReplicaFailure")?.message,

@@ -8,7 +8,7 @@ import { getPod, type LivePod } from "../reads.js";
 import { refusalOf } from "../refusals.js";
 import { evict, isUnchanged, reattach } from "./pod-writes.js";
 import { ownerOf, readReplicas } from "./replicas.js";
-import { isCovered } from "./successors.js";
+import { isCovered, isNeededByRollout } from "./successors.js";
 
 export type Settled = { pod: string } & ({ was: "reattached" | "evicted" } | { was: "left"; because: string });
 
@@ -26,7 +26,10 @@ export async function settleDetached(kube: KubeClient, pod: LivePod, now: Date, 
   const left = (because: string): Settled => ({ pod: podKey(pod), was: "left", because });
   const owner = ownerOf(pod);
   const replicas = owner && (await readReplicas(kube, pod.metadata.namespace, owner));
-  const goes = replicas?.wanted && isCovered(replicas, { wasReady: isReady(pod), siblings }, now);
+  const isSurplus = replicas && isCovered(replicas, { wasReady: isReady(pod), siblings }, now);
+  if (isSurplus && isNeededByRollout(replicas, pod, siblings, now))
+    return left("its Deployment's rollout is short of ready pods");
+  const goes = isSurplus && replicas.wanted;
   if (goes && isDoNotDisrupt(pod, now)) return left(`it has the "${DO_NOT_DISRUPT_ANNOTATION}" annotation`);
   if (goes && !(await isUnchanged(kube, pod))) return left("it has just changed");
   const refusal = await refusalOf(goes ? evict(kube, pod, true) : reattach(kube, pod));

@@ -76,6 +76,22 @@ export function isCovered(replicas: Replicas, pod: { wasReady: boolean; siblings
 }
 
 /**
+ * Whether the Deployment would fall short without a detached pod that its ReplicaSet no longer wants. A rollout that
+ * overtakes another deletes the unready pods of the oldest ReplicaSet first, and with them the pod's successor.
+ */
+export function isNeededByRollout(
+  replicas: Replicas,
+  pod: LivePod,
+  siblings: Siblings | undefined,
+  now: Date,
+): boolean {
+  const { rollout, pods } = replicas;
+  if (!rollout || !isReady(pod)) return false;
+  const available = countAvailable({ ...replicas, pods: [...pods, ...rollout.pods] }, now);
+  return available < Math.min(rollout.leastAvailable, siblings?.available ?? Infinity);
+}
+
+/**
  * For the moves of one owner whose successors are not yet known to be bound. The webhook's label decides, and the other
  * new pods are shared out, each first to a move that was planned to its node.
  */
