@@ -95,6 +95,15 @@ describe("the observer of the chaos run, on moves", () => {
       observer.objectsTo(SURGING, () => evict("b"));
     });
 
+    it("allows for the same below a scale-down in mid-rollout, and no more", () => {
+      for (const pod of ["a", "b", "c"]) detach(pod);
+      deployment(5, undefined, "second");
+      deployment(4, undefined, "second");
+      evict("a");
+      evict("b");
+      observer.objectsTo(SURGING, () => evict("c"));
+    });
+
     it("does not blame a move for a later scale-up", () => {
       detach("a");
       start("a2");

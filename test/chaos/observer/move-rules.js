@@ -30,8 +30,12 @@ class Floors {
   follow(change) {
     const { kind, after } = change;
     if (!after || (kind !== "deployments" && kind !== "statefulSets")) return;
-    const mayLack = rollsOut(change) && maxSurgeOf(after) > 0 ? maxUnavailableOf(after) : 0;
-    this.lower(after, after.spec.replicas - mayLack);
+    for (const { pod } of this.of(after)) {
+      const owed = this.#floors.get(pod);
+      // After a scale-down in mid-rollout, the Deployment itself goes that far below its new replicas.
+      owed.isRollingOut ||= rollsOut(change) && maxSurgeOf(after) > 0;
+      owed.floor = Math.min(owed.floor, after.spec.replicas - (owed.isRollingOut ? maxUnavailableOf(after) : 0));
+    }
   }
 }
 
