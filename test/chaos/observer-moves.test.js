@@ -96,11 +96,13 @@ describe("the observer of the chaos run, on moves", () => {
     });
 
     it("allows for the same below a scale-down in mid-rollout, and no more", () => {
-      for (const pod of ["a", "b", "c"]) detach(pod);
+      detach("a");
+      detach("b");
       deployment(5, undefined, "second");
       deployment(4, undefined, "second");
       evict("a");
       evict("b");
+      detach("c");
       observer.objectsTo(SURGING, () => evict("c"));
     });
 
