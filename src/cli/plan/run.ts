@@ -6,6 +6,7 @@ import { writeJson } from "../json.js";
 import { withProgress } from "../progress.js";
 import { writeLines, writeRemarks } from "../terminal.js";
 import { showingProgress } from "./progress.js";
+import { tuneForOneRun } from "./v8-settings.js";
 
 export interface PlanOptions extends PlanningOptions {
   output: "table" | "json" | "html";
@@ -15,6 +16,7 @@ export interface PlanOptions extends PlanningOptions {
 }
 
 export async function runPlan(files: string[], options: PlanOptions, settings: Settings): Promise<void> {
+  tuneForOneRun();
   const { output, all, karpenter } = options;
   const untilStable = options.untilStable ?? karpenter ?? false;
   const { input, report, warnings } = await withProgress(async (show) => {
