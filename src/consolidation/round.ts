@@ -195,14 +195,19 @@ export class Round {
     const waitsForBudget = (candidate: Candidate): boolean => {
       const outcome = this.outcomes.get(candidate);
       const blocker = outcome?.verdict === "keep" ? outcome.blocker : undefined;
-      return blocker?.reason === "BudgetExhausted" && blocker.budget.allowed !== 0 && candidate.reason !== "Empty";
+      return blocker?.reason === "BudgetExhausted" && blocker.budget.allowed !== 0;
     };
-    const isRemovable = (candidate: Candidate): boolean => this.open.has(candidate) || waitsForBudget(candidate);
+    const mayGo = (candidate: Candidate): boolean =>
+      this.outcomes.get(candidate)?.verdict !== "keep" || waitsForBudget(candidate);
     return (this.dealt ??= this.state.model.trial(() => {
-      for (const { nodeInfo, reason } of this.eligible)
-        if (reason === "Empty" && this.empty?.leaving.some((c) => c.nodeInfo === nodeInfo))
-          this.state.model.close(nodeInfo);
-      return dealParts(this.state, this.eligible.filter(isRemovable), this.layout);
+      // Empty nodes go first, so no layout may count on their room.
+      for (const candidate of this.eligible)
+        if (candidate.reason === "Empty" && mayGo(candidate)) this.state.model.close(candidate.nodeInfo);
+      return dealParts(
+        this.state,
+        this.eligible.filter((candidate) => candidate.reason !== "Empty" && mayGo(candidate)),
+        this.layout,
+      );
     }));
   }
 

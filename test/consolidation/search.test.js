@@ -69,6 +69,17 @@ describe("the search", () => {
     assert.deepEqual([launchedAfter(19.9), launchedAfter(18)], [new Set(["planned"]), new Set(["new"])]);
   });
 
+  it("plans no pod onto an empty node that only waits for its budget", () => {
+    const types = [instanceType("medium", 4, 0.2), instanceType("dear", 4, 0.9)];
+    const empty = many(3, (n) => node(`empty-${n}`));
+    const objects = [nodePool("default", { budgets: [{ nodes: "1" }] }), empty, halfFull(1, { type: "dear", cpus: 4 })];
+    const { steps } = new Round(planInput(objects, { types })).search(0, () => false);
+    assert.deepEqual(
+      steps.flatMap(({ moves }) => moves.map(({ to }) => to)),
+      ["old-0 1", "old-0 1"],
+    );
+  });
+
   it("splits a node only for a saving that is worth its evictions", () => {
     const splits = (price) => {
       const types = [instanceType("large", 8, 0.4), instanceType("medium", 4, price)];
