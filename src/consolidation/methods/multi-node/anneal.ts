@@ -16,15 +16,15 @@ const ROOM_VALUE = 0.5;
 /** The share of the effort that goes into turns which close nodes at random. */
 const AT_RANDOM = 0.3;
 
-/** The search begins with this share of its effort, which is all that a large or a settled cluster repays. */
-const FIRST_SHARE = 0.1;
-/** It goes on for this share each time that it has gained `PROGRESS`, as a share of the load's ideal cost. */
+/** The search goes on for this share of its effort each time that it gains `PROGRESS` of the load's ideal cost. */
 const FURTHER_SHARE = 0.5;
 const PROGRESS = 0.002;
 
 export interface Allowance {
-  /** In pod placements. */
+  /** In pod placements, with those that built the packing. */
   effort: number;
+  /** The part of that which is spent even if it gains nothing. */
+  trial: number;
   /** What a packing must gain to replace the one that the search began with. */
   margin: number;
 }
@@ -36,22 +36,21 @@ const hardestFirst = (a: Mover, b: Mover): number =>
 /** Leaves the packing as the best that it saw. False where it was stopped. */
 export function anneal(
   problem: Problem,
-  { effort, margin }: Allowance,
+  { effort, trial, margin }: Allowance,
   random: Random,
   shouldStop: ShouldStop,
 ): boolean {
   const { packing, shares, idealCost } = problem;
   const roomPrice = ROOM_VALUE * idealCost;
   const valueOfRoom = (): number => roomPrice * shares.usable(packing.freeRoom());
-  const last = effort;
-  let end = effort * FIRST_SHARE;
+  let end = Math.min(trial, effort);
   let best = { cost: packing.cost - margin, snapshot: packing.snapshot() };
   let goal = best.cost - PROGRESS * idealCost;
   let room = valueOfRoom();
   let credit = 0;
   for (let turns = 1; packing.effort < end && (turns % 64 > 0 || !shouldStop()); turns++) {
     const [cost, begun, atRandom] = [packing.cost, packing.effort++, credit > 0];
-    const temperature = (TEMPERATURE * ((last - begun) / effort) * idealCost) / (packing.movers.length || 1);
+    const temperature = (TEMPERATURE * ((effort - begun) / effort) * idealCost) / (packing.movers.length || 1);
     const most = -temperature * Math.log(1 - random());
     const ruin = atRandom ? ruinAtRandom(problem, random) : exchange(problem, roomPrice, most, random);
     const isPlaced = ruin && !recreate(problem, ruin.lifted.sort(hardestFirst), cost + most - packing.cost, random);
@@ -64,7 +63,7 @@ export function anneal(
       if (isBest) best = { cost: packing.cost, snapshot: packing.snapshot() };
       if (packing.cost < goal) {
         goal = packing.cost - PROGRESS * idealCost;
-        end = Math.min(last, packing.effort + effort * FURTHER_SHARE);
+        end = Math.min(effort, Math.max(trial, packing.effort + effort * FURTHER_SHARE));
       }
     } else packing.undo();
     credit += (packing.effort - begun) * (AT_RANDOM - Number(atRandom));

@@ -21,6 +21,8 @@ import { type Run, runsOf } from "./steps.js";
 const EFFORT = 400_000;
 /** A small part has few layouts, so it gets at most this much for each pair of its nodes. */
 const EFFORT_A_PAIR = 400;
+/** The share of `EFFORT` that is spent on trial, which is all that a large or a settled cluster repays. */
+const TRIAL = 0.1;
 /** The share of all that which goes into a layout that an earlier round has searched. */
 const REVISION = 0.1;
 /** A layout that is being carried out gives way only to one that is better by this share of the load's ideal cost. */
@@ -131,10 +133,13 @@ export function searchPart(
     build(problem, random);
   }
 
-  const effort = Math.min(EFFORT * share, EFFORT_A_PAIR * (part.removable.length + 1) ** 2) * (state.input.effort ?? 1);
   const wasSearched = !isNew || part.removable.some(({ nodeInfo }) => dealing.filled.has(nodeInfo));
-  const margin = Math.max(evictionPrice(state), isNew ? 0 : CLEARLY_BETTER * problem.idealCost);
-  const allowance = wasSearched ? { effort: effort * REVISION, margin } : { effort, margin: 0 };
+  const scale = (state.input.effort ?? 1) * (wasSearched ? REVISION : 1);
+  const allowance = {
+    effort: scale * Math.min(EFFORT * share, EFFORT_A_PAIR * (part.removable.length + 1) ** 2),
+    trial: scale * EFFORT * share * TRIAL,
+    margin: wasSearched ? Math.max(evictionPrice(state), isNew ? 0 : CLEARLY_BETTER * problem.idealCost) : 0,
+  };
   const finished = !shouldStop() && anneal(problem, allowance, random, shouldStop);
   const runs = runsOf(problem);
   const steps = Array.isArray(runs) ? stepsOf(runs) : [];
