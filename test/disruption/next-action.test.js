@@ -83,6 +83,22 @@ describe("the next action of a move", () => {
       assert.equal(given([made("new"), made("extra", "unschedulable")], { wanted: 2 }, {}, move), "wait");
     });
 
+    it("does not say that the successor is missing when a scale-up's pod is", () => {
+      const move = moveOf("start-first", "Detached", [], { successor: { name: "new", node: "b" } });
+      assert.equal(given([made("new", "starting")], { wanted: 2 }, { seconds: 60 }, move), "wait");
+      assert.match(given([], { wanted: 2 }, { seconds: 60 }, move), /^PodStranded/);
+    });
+
+    it("keeps a pod that has served while its probe fails, and not one that never has", () => {
+      const failing = { detached: [there("old", "starting")] };
+      const neverReady = moveOf("start-first", "Detached", [], { wasReady: false });
+      assert.equal(given([made("new", "starting")], failing), "wait");
+      assert.equal(given([made("new")], failing), "evict");
+      assert.equal(given([], { ...failing, wanted: 0, rollout: { leastAvailable: 1, pods: [] } }), "wait");
+      assert.equal(given([made("new", "starting")], failing, {}, neverReady), "evict");
+      assert.equal(given([made("new", "starting")], {}, {}, neverReady), "wait");
+    });
+
     it("gives it back to an owner that wants no pod", () => {
       assert.equal(given([], { wanted: 0 }), "reattach");
     });

@@ -33,6 +33,7 @@ const underWay = v.object({
   siblings,
   wasReady: v.boolean(),
   steered: v.boolean(),
+  detachedAt: v.optional(time),
   nominatedAt: v.optional(time),
   /** Set once the successor is bound. */
   successor: v.optional(v.object({ name: objectName, node: objectName })),

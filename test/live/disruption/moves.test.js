@@ -74,6 +74,12 @@ describe("moving pods", () => {
       assert.equal(s.fewestReady.web, 1);
     });
 
+  const setReady = (s, name, status) =>
+    s.kube.patch(
+      { ...s.ref("Pod", name), subresource: "status" },
+      { status: { conditions: [{ type: "Ready", status }] } },
+    );
+
   const deleteLedger = (s) => s.kube.delete(LEDGER);
 
   scene("starts a lone replica's successor first, on the planned node", lone, async (s) => {
@@ -382,6 +388,61 @@ describe("moving pods", () => {
     await s.cluster.objects.delete(closed);
     assert.deepEqual([(await assertFinishes(s, id)).evictions, s.fewestReady.web], [1, 1]);
   });
+
+  scene("in mid-move, gives up on a successor that is ready on and off under a closed PDB", lone, async (s) => {
+    const id = await toMidMove(s);
+    await s.cluster.objects.create(budget(s, { minAvailable: 2 }, OPT_IN));
+    await letSuccessorsStart(s);
+    s.holdSuccessors();
+    const successor = (await s.podNames()).find((name) => name.startsWith("web-abc"));
+    await s.drover.until(id, inStage("Covered"));
+    await setReady(s, successor, "False");
+    await s.drover.until(id, inStage("Detached"));
+    s.drover.skip(defaults.readinessTimeout);
+    await setReady(s, successor, "True");
+    await s.drover.until(id, inStage("Covered"));
+    await setReady(s, successor, "False");
+    assert.match((await s.drover.step(id)).entry.abort.message, /has not stayed ready/);
+    await assertAborts(s, id, "SuccessorNotReady");
+    await assertBackInPlace(s);
+  });
+
+  for (const [by, end] of Object.entries({
+    "an abort": (s) => release(s.drover.context, () => {}),
+    "the sweep": async (s) => (await deleteLedger(s), sweep(s.kube)),
+  })) {
+    scene(`in mid-move, evicts no pod whose probe fails for a moment, nor does ${by}`, lone, async (s) => {
+      const id = await toMidMove(s);
+      await s.hold(() => true);
+      await setReady(s, "web-0", "False");
+      assert.match((await s.drover.step(id)).why, /not ready yet/);
+      const evictions = [];
+      s.kube = intercepted(
+        s.kube,
+        (call, send) => (call.ref.subresource === "eviction" && evictions.push(call), send()),
+      );
+      s.drover = s.hire(s.kube);
+      await end(s);
+      assert.deepEqual(evictions, []);
+      await assertSettled(s.kube, s.claims("a", "b"));
+    });
+  }
+
+  scene(
+    "in mid-move, leaves the pod to the sweep while its successor is within minReadySeconds",
+    { ...lone, deployments: { web: { minReadySeconds: 120 } } },
+    async (s) => {
+      const id = await toMidMove(s);
+      await letSuccessorsStart(s);
+      await updateLedger(s.kube, (ledger) => ({
+        ...ledger,
+        pause: { reason: "incident", since: new Date().toISOString() },
+      }));
+      assert.equal((await s.drover.finish(id)).abort.reason, "Paused");
+      const sweepIn = async (ms) => (await sweepPods(s.kube, new Date(Date.now() + ms))).pods.map(({ was }) => was);
+      assert.deepEqual([await sweepIn(0), await sweepIn(120_000)], [["left"], ["evicted"]]);
+    },
+  );
 
   scene("in mid-move, finishes although Redis has lost the expectation", lone, async (s) => {
     const flushing = async (call, send) => {

@@ -42,9 +42,13 @@ export class Batch {
   }
 
   enter(move: MoveUnderWay, stage: UnderWay["stage"], changes: Partial<UnderWay> = {}): void {
-    this.note(move, { ...changes, stage, since: this.#now().toISOString() });
+    const since = this.#now().toISOString();
+    this.note(move, { ...changes, stage, since });
     if (move.underWay.stage !== "Chosen") return;
-    if (stage === "Detached") this.news.detached.push(move);
+    if (stage === "Detached") {
+      this.note(move, { detachedAt: since });
+      this.news.detached.push(move);
+    }
     if (stage === "Evicted") this.countEviction(move);
   }
 

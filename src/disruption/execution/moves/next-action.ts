@@ -6,7 +6,7 @@ import type { MoveUnderWay, UnderWay } from "../../ledger/move-schema.js";
 import { abort, type Halt, type Limits } from "../context.js";
 import type { LivePod } from "../reads.js";
 import type { Replicas } from "./replicas.js";
-import { isCovered, isNeededByRollout, newPods } from "./successors.js";
+import { havingServed, isCovered, isNeededByRollout, newPods } from "./successors.js";
 
 export type Action =
   /** Detach it or evict it, if the checks allow. */
@@ -40,7 +40,7 @@ function awaitSuccessor(move: MoveUnderWay, { replicas, limits, now, hasReplacem
   const { pod, from, underWay } = move;
   const waited = waitedMs(move, now);
   const made = newPods(replicas, underWay.siblings);
-  // Once the successor is bound, a pod without a node is a scale-up's, or another move's.
+  // Once the successor is bound, a pod that is missing or has no node is a scale-up's, or another move's.
   const isBound = made.some(({ metadata }) => metadata.name === underWay.successor?.name);
   const stranded = isBound ? undefined : made.find(isUnschedulable);
   if (stranded) {
@@ -51,7 +51,7 @@ function awaitSuccessor(move: MoveUnderWay, { replicas, limits, now, hasReplacem
     return { do: "halt", halt, successorIs: "unschedulable" };
   }
   const { wanted, pods } = replicas;
-  if (wanted === undefined ? made.length === 0 : pods.filter(isActive).length < wanted) {
+  if (!isBound && (wanted === undefined ? made.length === 0 : pods.filter(isActive).length < wanted)) {
     if (waited < limits.successorTimeout) return waitFor(`${pod} has no successor yet${quoting(replicas.failure)}`);
     const message = `${pod} has no successor after ${formatDuration(limits.successorTimeout)}`;
     return { do: "halt", halt: abort("PodStranded", message, from), successorIs: "absent" };
@@ -64,9 +64,17 @@ function awaitSuccessor(move: MoveUnderWay, { replicas, limits, now, hasReplacem
   return { do: "halt", halt: abort("SuccessorNotReady", message + quoting(condition?.message), from) };
 }
 
+/** Each stage has a time of its own, so a successor that is ready on and off would otherwise hold the node for ever. */
+function afterLosingCover({ pod, from, underWay }: MoveUnderWay, { limits, now }: Circumstances): Action {
+  const waited = now.getTime() - Date.parse(underWay.detachedAt ?? underWay.since);
+  if (waited < limits.readinessTimeout) return { do: "enter", stage: "Detached" };
+  const message = `the successor of ${pod} has not stayed ready after ${formatDuration(limits.readinessTimeout)}`;
+  return { do: "halt", halt: abort("SuccessorNotReady", message, from) };
+}
+
 function whileDetached(move: MoveUnderWay, circumstances: Circumstances): Action {
   const { replicas, now } = circumstances;
-  const { uid, siblings, stage } = move.underWay;
+  const { uid, stage } = move.underWay;
   const isIt = (pod: LivePod): boolean => pod.metadata.uid === uid && isActive(pod);
   if (replicas.pods.some(isIt)) return { do: "start over" };
   const pod = replicas.detached.find(isIt);
@@ -74,12 +82,13 @@ function whileDetached(move: MoveUnderWay, circumstances: Circumstances): Action
     if (!isCovered(replicas, move.underWay, now)) return { do: "enter", stage: "Vacated" };
     return { do: "finish", wasEvicted: replicas.wanted !== 0 };
   }
-  if (!isNeededByRollout(replicas, pod, siblings, now)) {
+  const before = havingServed(pod, move.underWay);
+  if (!isNeededByRollout(replicas, before, now)) {
     // Its owner then ends it as it ended the others, which no PodDisruptionBudget can hold up.
     if (replicas.wanted === 0) return { do: "reattach", pod };
-    if (isCovered(replicas, { wasReady: isReady(pod), siblings }, now)) return { do: "evict", pod };
+    if (isCovered(replicas, before, now)) return { do: "evict", pod };
   }
-  return stage === "Covered" ? { do: "enter", stage: "Detached" } : awaitSuccessor(move, circumstances);
+  return stage === "Covered" ? afterLosingCover(move, circumstances) : awaitSuccessor(move, circumstances);
 }
 
 function whileTerminating(move: MoveUnderWay, { replicas, limits, now }: Circumstances): Action {

@@ -54,13 +54,23 @@ export function shortfallOf(replicas: Replicas, now: Date): number {
   return Math.max(0, wanted - countAvailable(replicas, now));
 }
 
+/** What was noted of a pod before it was touched. */
+export interface Before {
+  wasReady: boolean;
+  siblings?: Siblings;
+}
+
+/** A detached pod that has served at any time counts as serving: a probe that fails now may pass in a moment. */
+export function havingServed(pod: LivePod, { wasReady, siblings }: Before): Before {
+  return { wasReady: wasReady || isReady(pod), siblings };
+}
+
 /**
  * Whether the owner does as well without the pod as it did with it. The pod must already be detached or evicted.
  * One that was not ready gave no service, so its successor need only have a node.
  */
-export function isCovered(replicas: Replicas, pod: { wasReady: boolean; siblings?: Siblings }, now: Date): boolean {
+export function isCovered(replicas: Replicas, { wasReady, siblings }: Before, now: Date): boolean {
   const { wanted, pods, isChanging } = replicas;
-  const { wasReady, siblings } = pod;
   const serves = (other: LivePod): boolean =>
     wasReady ? isAvailable(other, replicas, now) : other.spec.nodeName !== undefined;
   if (wanted === undefined) {
@@ -79,14 +89,9 @@ export function isCovered(replicas: Replicas, pod: { wasReady: boolean; siblings
  * Whether the Deployment would fall short without a detached pod that its ReplicaSet no longer wants. A rollout that
  * overtakes another deletes the unready pods of the oldest ReplicaSet first, and with them the pod's successor.
  */
-export function isNeededByRollout(
-  replicas: Replicas,
-  pod: LivePod,
-  siblings: Siblings | undefined,
-  now: Date,
-): boolean {
+export function isNeededByRollout(replicas: Replicas, { wasReady, siblings }: Before, now: Date): boolean {
   const { rollout, pods } = replicas;
-  if (!rollout || !isReady(pod)) return false;
+  if (!rollout || !wasReady) return false;
   const available = countAvailable({ ...replicas, pods: [...pods, ...rollout.pods] }, now);
   return available < Math.min(rollout.leastAvailable, siblings?.available ?? Infinity);
 }

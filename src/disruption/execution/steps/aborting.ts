@@ -20,12 +20,12 @@ async function endMoves({ kube, entry, steering, now, fence }: StepContext): Pro
   const batch = new Batch(entry, now);
   const moves = batch.underWay;
   for (const move of moves) {
-    const { uid, owner, siblings, steered } = move.underWay;
+    const { uid, owner, steered } = move.underWay;
     if (steered) await steering?.withdraw({ replicaSetUid: owner.uid, predecessorUid: uid });
     const pod = await getDetachedPod(kube, move.pod, uid);
     if (pod) {
       await fence();
-      if ((await settleDetached(kube, pod, now(), siblings)).was === "evicted") batch.countEviction(move);
+      if ((await settleDetached(kube, pod, now(), move.underWay)).was === "evicted") batch.countEviction(move);
     }
     batch.amend(move, { underWay: undefined });
   }
