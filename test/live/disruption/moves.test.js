@@ -184,6 +184,41 @@ describe("moving pods", () => {
     },
   );
 
+  const STATEFUL_SET_CHANGES = {
+    "scaled down": { replicas: 2 },
+    updated: { updateStrategy: { type: "RollingUpdate" }, template: { metadata: { labels: { version: "2" } } } },
+  };
+  for (const [change, spec] of Object.entries(STATEFUL_SET_CHANGES)) {
+    scene(
+      `evicts no pod of a StatefulSet that is being ${change}`,
+      {
+        objects(s) {
+          const [first, ...others] = s.replicas("db", 4, { kind: "StatefulSet" });
+          const labels = { app: "db" };
+          const template = { metadata: { labels }, spec: { ...first.spec } };
+          // The sandbox would invent one that deletes its pods all at once.
+          const ordered = {
+            apiVersion: "apps/v1",
+            kind: "StatefulSet",
+            metadata: { namespace: s.name, name: "db" },
+            spec: { replicas: 4, selector: { matchLabels: labels }, template },
+          };
+          return [ordered, s.machine("a", [first]), s.machine("b", others)];
+        },
+      },
+      async (s) => {
+        await s.hold(({ metadata }) => metadata.deletionTimestamp);
+        const id = await s.begin(["a"]);
+        await s.drover.until(id, inStage("Chosen"));
+        await s.kube.patch(s.ref("StatefulSet", "db"), { spec });
+        await s.drover.until(id, waitingFor(/db-0 waits for its workload, which is being scaled or updated/));
+        await s.hold(() => false);
+        assert.ok((await s.drover.finish(id)).evictions <= 1);
+        assert.equal(s.fewestReady.db, (spec.replicas ?? 4) - 1);
+      },
+    );
+  }
+
   for (const [how, strategy] of Object.entries({ detached: "RollingUpdate", evicted: "Recreate" })) {
     const status = { conditions: [{ type: "Ready", status: "False" }] };
     scene(

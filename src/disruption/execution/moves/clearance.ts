@@ -29,6 +29,7 @@ export function isUnderBudget({ metadata }: Pod, { cluster }: Inspection): boole
  */
 export function whyNoneToSpare(replicas: Replicas, isRollingOut: boolean, now: Date): string | undefined {
   if (isRollingOut) return "is being rolled out";
+  if (replicas.isChanging) return "waits for its workload, which is being scaled or updated";
   const shortfall = shortfallOf(replicas, now);
   const cause = replicas.failure ? `: ${replicas.failure}` : "";
   return shortfall > 0 ? `waits for its workload, which is ${shortfall} short of its ready pods${cause}` : undefined;

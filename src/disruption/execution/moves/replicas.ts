@@ -11,11 +11,12 @@ import { KINDS } from "../../../kube/kinds.js";
 import type { Owner } from "../../ledger/move-schema.js";
 import { type LivePod, unlessForbidden } from "../reads.js";
 import { type Owned, readRollout, type Rollout } from "./rollout.js";
+import { hasPodsToDelete, type StatefulSet } from "./stateful-set.js";
 
 export interface Replicas {
   /** How many pods the owner wants: 0 once it has gone. Undefined for an owner that drover cannot read. */
   wanted?: number;
-  /** Its controller has not yet acted on the latest change, and may be about to delete pods. */
+  /** Its controller has not finished with the latest change, and may be about to delete pods. */
   isChanging: boolean;
   minReadyMs: number;
   /** Those that it controls, terminating and finished ones too. */
@@ -33,14 +34,14 @@ export interface Selecting {
 
 interface Controller {
   metadata: Owned["metadata"] & { generation?: number };
-  spec: Selecting["spec"] & {
-    replicas?: number;
-    minReadySeconds?: number;
-    parallelism?: number;
-    completions?: number;
-    suspend?: boolean;
-  };
-  status?: { observedGeneration?: number; succeeded?: number; conditions?: Condition[] };
+  spec: Selecting["spec"] &
+    StatefulSet["spec"] & {
+      minReadySeconds?: number;
+      parallelism?: number;
+      completions?: number;
+      suspend?: boolean;
+    };
+  status?: StatefulSet["status"] & { observedGeneration?: number; succeeded?: number; conditions?: Condition[] };
 }
 
 const KNOWN_OWNERS = [KINDS.ReplicaSet, KINDS.StatefulSet, KINDS.Job];
@@ -103,13 +104,14 @@ export async function readReplicas(kube: KubeClient, namespace: string, owner: O
   }
   const { metadata, spec, status } = controller;
   const wanted = wantedBy(controller, owner.kind);
+  const isBehind = owner.kind !== "Job" && (status?.observedGeneration ?? 0) < (metadata.generation ?? 0);
   return {
     ...pods,
     wanted,
     rollout: pods.detached.some(isActive)
       ? await readRollout(kube, { namespace, labelSelector, listed }, controller, wanted)
       : undefined,
-    isChanging: owner.kind !== "Job" && (status?.observedGeneration ?? 0) < (metadata.generation ?? 0),
+    isChanging: isBehind || (owner.kind === "StatefulSet" && hasPodsToDelete(controller, pods.pods)),
     minReadyMs: 1000 * (spec.minReadySeconds ?? 0),
     failure: holding(controller, "ReplicaFailure")?.message,
   };
