@@ -6,6 +6,7 @@ import type { Outcome as SteeringOutcome } from "../../steering/outcomes.js";
 import type { Steering } from "../../steering/steering.js";
 import type { MoveUnderWay } from "../ledger/move-schema.js";
 import type { Abort, Entry } from "../ledger/schema.js";
+import type { ShortWorkload } from "../ledger/short-workloads.js";
 
 export type Limits = Pick<
   Settings,
@@ -42,6 +43,7 @@ export interface StepContext extends Context {
   /** The ledger's other commands, and of those the ones that were admitted before this one. */
   others: Entry[];
   earlier: Entry[];
+  short: ShortWorkload[];
   /** Since the command last got further. */
   stalledMs: number;
   /**
@@ -65,9 +67,11 @@ export interface PodNews {
   evicted: MoveUnderWay[];
   landings: Landing[];
   steered: SteeringOutcome[];
+  /** Given up, where only the ledger can tell that the pod is missing. */
+  withoutSuccessor: MoveUnderWay[];
 }
 
-export const noNews = (): PodNews => ({ detached: [], evicted: [], landings: [], steered: [] });
+export const noNews = (): PodNews => ({ detached: [], evicted: [], landings: [], steered: [], withoutSuccessor: [] });
 
 export interface Wait {
   wait: string;

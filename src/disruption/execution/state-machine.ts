@@ -6,6 +6,7 @@ import { withEnded } from "../ledger/history.js";
 import { assertCurrent, readLedger, SupersededError, updateLedger } from "../ledger/ledger.js";
 import { activePause, describePause } from "../ledger/pause.js";
 import type { Abort, Entry, LedgerContents, UnavailableOffering } from "../ledger/schema.js";
+import { withShortWorkloads } from "../ledger/short-workloads.js";
 import { withOutcomes } from "../ledger/steered.js";
 import { stillUnavailable } from "../ledger/unavailable-offerings.js";
 import { abort, type Context, noNews, type Outcome, type PodNews, type StepContext } from "./context.js";
@@ -92,7 +93,7 @@ function ledgerAfter(ledger: LedgerContents, before: Entry, after: Entry | undef
 export async function advance(context: Context, id: string, order?: Abort): Promise<Progress> {
   const { kube, now } = context;
   const seen = await readLedger(kube);
-  const { commands } = seen;
+  const { commands, short } = seen;
   const before = commands.find((entry) => entry.id === id);
   if (!before) return { state: "unknown" };
   const others = commands.filter((entry) => entry !== before);
@@ -103,7 +104,7 @@ export async function advance(context: Context, id: string, order?: Abort): Prom
   const stop = order ?? (pause && { reason: "Paused", message: `drover is ${describePause(pause)}` });
 
   try {
-    const outcome = await takeStep({ ...context, entry: before, others, earlier, stalledMs, fence }, stop);
+    const outcome = await takeStep({ ...context, entry: before, others, earlier, short, stalledMs, fence }, stop);
     if ("wait" in outcome) {
       return { state: "waiting", entry: before, why: outcome.wait, stalledMs, retryInMs: outcome.retryInMs };
     }
@@ -115,6 +116,7 @@ export async function advance(context: Context, id: string, order?: Abort): Prom
       return {
         ...ledgerAfter(ledger, before, after, now()),
         avoided: avoided.slice(-MAX_UNAVAILABLE_OFFERINGS),
+        short: withShortWorkloads(ledger.short, news.withoutSuccessor, now()),
         steered: withOutcomes(ledger.steered, news.steered),
       };
     });

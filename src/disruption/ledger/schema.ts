@@ -5,6 +5,7 @@ import { format1Schema } from "./format-1.js";
 import { EMPTY_HISTORY, historySchema } from "./history.js";
 import { podMoveSchema } from "./move-schema.js";
 import { pauseSchema } from "./pause.js";
+import { shortWorkloadSchema } from "./short-workloads.js";
 import { NONE_STEERED, steeredSchema } from "./steered.js";
 
 const LEDGER_FORMAT = 2;
@@ -101,6 +102,7 @@ const contents = v.object({
   admissions: count,
   commands: v.array(entry),
   avoided: v.array(avoidance),
+  short: v.optional(v.array(shortWorkloadSchema), []),
   history: historySchema,
   steered: v.optional(steeredSchema, NONE_STEERED),
   pause: v.optional(pauseSchema),
@@ -119,6 +121,7 @@ export const EMPTY_LEDGER: LedgerContents = {
   admissions: 0,
   commands: [],
   avoided: [],
+  short: [],
   history: EMPTY_HISTORY,
   steered: NONE_STEERED,
 };
@@ -142,8 +145,9 @@ function checked<Schema extends v.GenericSchema>(schema: Schema, stored: unknown
   throw new LedgerError(`the ledger is damaged at ${v.getDotPath(parsed.issues[0])}, and is left as it is`);
 }
 
-export function serializeLedger({ admissions, commands, avoided, history, steered, pause }: LedgerContents): string {
-  return JSON.stringify({ format: LEDGER_FORMAT, admissions, commands, avoided, history, steered, pause });
+export function serializeLedger(ledger: LedgerContents): string {
+  const { admissions, commands, avoided, short, history, steered, pause } = ledger;
+  return JSON.stringify({ format: LEDGER_FORMAT, admissions, commands, avoided, short, history, steered, pause });
 }
 
 /** Every pool in which the command removes or launches a node. */

@@ -184,6 +184,28 @@ describe("moving pods", () => {
     },
   );
 
+  scene(
+    "takes no second pod from an owner that it cannot read and that made no successor, until it is whole",
+    { objects: (s) => ["a", "b", "c"].map((name) => s.machine(name, [s.pod(`on-${name}`, { owner: null })])) },
+    async (s) => {
+      const ownerReferences = [
+        { apiVersion: "apps.example.com/v1", kind: "CloneSet", name: "cache", uid: "cache", controller: true },
+      ];
+      const own = (name) => s.kube.patch(s.ref("Pod", name), { metadata: { ownerReferences } });
+      await Promise.all(["on-a", "on-b", "on-c"].map(own));
+      const first = await s.begin(["a"]);
+      await s.drover.until(first, inStage("Vacated"));
+      s.drover.skip(defaults.successorTimeout);
+      assert.equal((await s.drover.finish(first)).abort.reason, "PodStranded");
+
+      const second = await s.begin(["b"]);
+      await s.drover.until(second, waitingFor(/on-b waits for its workload, which is 1 short/));
+      const { metadata, spec } = s.pod("late", { owner: null, nodeName: s.node("c") });
+      await s.kube.create(s.ref("Pod"), { metadata: { name: metadata.name, ownerReferences }, spec });
+      await s.drover.until(second, evicted(1));
+    },
+  );
+
   const STATEFUL_SET_CHANGES = {
     "scaled down": { replicas: 2 },
     updated: { updateStrategy: { type: "RollingUpdate" }, template: { metadata: { labels: { version: "2" } } } },

@@ -27,10 +27,15 @@ export function isUnderBudget({ metadata }: Pod, { cluster }: Inspection): boole
  * Why a workload cannot do without a ready pod now, if it cannot. An aborted command may have left it short, and a
  * PodDisruptionBudget that allows more is no reason to repeat that. In a rollout, one ReplicaSet says nothing of the whole.
  */
-export function whyNoneToSpare(replicas: Replicas, isRollingOut: boolean, now: Date): string | undefined {
+export function whyNoneToSpare(
+  replicas: Replicas,
+  isRollingOut: boolean,
+  now: Date,
+  availableBefore?: number,
+): string | undefined {
   if (isRollingOut) return "is being rolled out";
   if (replicas.isChanging) return "waits for its workload, which is being scaled or updated";
-  const shortfall = shortfallOf(replicas, now);
+  const shortfall = shortfallOf(replicas, now, availableBefore);
   const cause = replicas.failure ? `: ${replicas.failure}` : "";
   return shortfall > 0 ? `waits for its workload, which is ${shortfall} short of its ready pods${cause}` : undefined;
 }
@@ -42,6 +47,7 @@ export function clearanceOf(
   inspection: Inspection,
   replicas: Replicas,
   now: Date,
+  availableBefore?: number,
 ): Clearance {
   const { workloads, pods, passing } = inspection;
   const blocked = (why: string): Clearance => ({ blocked: abort("EvictionBlocked", `${move.pod} ${why}`, move.from) });
@@ -66,7 +72,7 @@ export function clearanceOf(
 
   const mayStartFirst = kind === "start-first" && !workloads.hasAssumedStrategy(pod);
   if (workloads.mustStartFirst(pod)) return mayStartFirst ? { ways: ["start-first"] } : blocked("has no ready sibling");
-  const why = isReady(pod) ? whyNoneToSpare(replicas, workloads.isRollingOut(pod), now) : undefined;
+  const why = isReady(pod) ? whyNoneToSpare(replicas, workloads.isRollingOut(pod), now, availableBefore) : undefined;
   if (why) return blocked(why);
   return { ways: mayStartFirst ? ["start-first", "evict-first"] : ["evict-first"] };
 }

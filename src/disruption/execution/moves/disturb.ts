@@ -2,6 +2,7 @@
 import type { Node } from "../../../cluster/node.js";
 import { isReady, podKey } from "../../../cluster/pod-roles.js";
 import type { MoveUnderWay } from "../../ledger/move-schema.js";
+import { availableBefore } from "../../ledger/short-workloads.js";
 import { abort, type Halt, type StepContext, waitUpTo } from "../context.js";
 import { destinationOf, takesPods } from "../guards.js";
 import { inspect } from "../inspection.js";
@@ -55,7 +56,8 @@ async function isBehindTerminating(run: Run, move: MoveUnderWay): Promise<boolea
 async function clearChosen(run: Run, subject: Subject): Promise<(Passage & Subject) | undefined> {
   const { context, batch, inspection } = run;
   const { move, pod, replicas } = subject;
-  const clearance = clearanceOf(move, batch.underWay, inspection, replicas, context.now());
+  const before = availableBefore(context.short, move.underWay.owner.uid, context.now());
+  const clearance = clearanceOf(move, batch.underWay, inspection, replicas, context.now(), before);
   if ("blocked" in clearance) {
     return hold(run, move, waitUpTo(context.limits.evictionTimeout, waitedMs(run, move), clearance.blocked));
   }

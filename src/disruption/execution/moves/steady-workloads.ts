@@ -2,6 +2,7 @@
 // or another pod is moved, for nothing.
 import { isReady, podKey } from "../../../cluster/pod-roles.js";
 import { StartFirst } from "../../../consolidation/state/start-first.js";
+import { availableBefore } from "../../ledger/short-workloads.js";
 import { abort, type Halt, type StepContext, waitUpTo } from "../context.js";
 import { getPod, type LivePod } from "../reads.js";
 import { clusterOf, oneOfEachController, readDeployment } from "../small-cluster.js";
@@ -12,14 +13,16 @@ import { ownerOf, readReplicas } from "./replicas.js";
 /** Until a replacement is paid for, giving up loses nothing, and frees the budget for other nodes. */
 const PATIENCE_BEFORE_A_LAUNCH_MS = 60_000;
 
-async function haltOver({ kube, entry, limits, stalledMs, now }: StepContext, pod: LivePod): Promise<Halt | undefined> {
+async function haltOver(context: StepContext, pod: LivePod): Promise<Halt | undefined> {
+  const { kube, entry, limits, short, stalledMs, now } = context;
   const owner = ownerOf(pod);
   if (!owner) return undefined;
   const [replicas, deployment] = await Promise.all([
     readReplicas(kube, pod.metadata.namespace, owner),
     readDeployment(kube, pod),
   ]);
-  const why = whyNoneToSpare(replicas, new StartFirst(clusterOf(deployment), true).isRollingOut(pod), now());
+  const isRollingOut = new StartFirst(clusterOf(deployment), true).isRollingOut(pod);
+  const why = whyNoneToSpare(replicas, isRollingOut, now(), availableBefore(short, owner.uid, now()));
   if (!why) return undefined;
   const hasLaunched = Object.keys(entry.launched).length > 0;
   const limitMs = Math.min(limits.evictionTimeout, hasLaunched ? Infinity : PATIENCE_BEFORE_A_LAUNCH_MS);

@@ -46,11 +46,9 @@ export function newPods({ pods }: Replicas, before: Siblings): LivePod[] {
 }
 
 /** How many pods the workload is short of, as far as can be told. */
-export function shortfallOf(replicas: Replicas, now: Date): number {
-  const {
-    pods,
-    wanted = pods.filter(({ status }) => status?.phase !== "Succeeded" && status?.phase !== "Failed").length,
-  } = replicas;
+export function shortfallOf(replicas: Replicas, now: Date, availableBefore = 0): number {
+  const present = replicas.pods.filter(({ status }) => status?.phase !== "Succeeded" && status?.phase !== "Failed");
+  const wanted = replicas.wanted ?? Math.max(present.length, availableBefore);
   return Math.max(0, wanted - countAvailable(replicas, now));
 }
 

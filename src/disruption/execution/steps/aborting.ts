@@ -1,10 +1,14 @@
+import { isActive } from "../../../cluster/pod-roles.js";
 import { groupBy } from "../../../collections/memo.js";
+import type { KubeClient } from "../../../kube/client.js";
 import { listSuccessors, predecessorUidOf, releaseSuccessor } from "../../../steering/successors.js";
-import { namespaceOf } from "../../ledger/move-schema.js";
+import { type MoveUnderWay, namespaceOf } from "../../ledger/move-schema.js";
 import type { Abort } from "../../ledger/schema.js";
 import type { Outcome, StepContext } from "../context.js";
 import { Batch } from "../moves/batch.js";
+import { readReplicas } from "../moves/replicas.js";
 import { getDetachedPod, settleDetached } from "../moves/settle.js";
+import { newPods } from "../moves/successors.js";
 import { getNode } from "../reads.js";
 import { disposeOfReplacement } from "../replacement-clean-up.js";
 import { commandOn, nextBackOff, untaintNode } from "../taints.js";
@@ -13,6 +17,15 @@ const NO_FAULT_OF_A_NODE: Abort["reason"][] = ["ConsentWithdrawn", "Released", "
 
 function blames({ reason, node }: Abort, name: string): boolean {
   return !NO_FAULT_OF_A_NODE.includes(reason) && (node ?? name) === name;
+}
+
+/** An owner that drover can read says how many pods it wants, and a successor that is not ready shows by itself. */
+async function isMissingUnseen(kube: KubeClient, move: MoveUnderWay): Promise<boolean> {
+  const { uid, owner, siblings } = move.underWay;
+  if (move.how !== "evict-first") return false;
+  const replicas = await readReplicas(kube, namespaceOf(move), owner);
+  const isThere = replicas.pods.some((pod) => pod.metadata.uid === uid && isActive(pod));
+  return replicas.wanted === undefined && !isThere && newPods(replicas, siblings).length === 0;
 }
 
 /** A detached pod that cannot be settled now is left to the sweep, which tries until it can. */
@@ -27,6 +40,7 @@ async function endMoves({ kube, entry, steering, now, fence }: StepContext): Pro
       await fence();
       if ((await settleDetached(kube, pod, now(), move.underWay)).was === "evicted") batch.countEviction(move);
     }
+    if (await isMissingUnseen(kube, move)) batch.news.withoutSuccessor.push(move);
     batch.amend(move, { underWay: undefined });
   }
   const steered = moves.filter(({ underWay }) => underWay.steered);
