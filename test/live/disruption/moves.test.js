@@ -501,6 +501,41 @@ describe("moving pods", () => {
     },
   );
 
+  /** Takes one step, in which `name` stops being ready after its workload was read. Gives the pods that are left. */
+  async function stepWhileFailing(s, id, name) {
+    await s.hold(() => true);
+    let failed;
+    const failing = async ({ ref }, send) => {
+      if (ref.kind.kind === "PodDisruptionBudget") await (failed ??= setReady(s, name, "False"));
+      return send();
+    };
+    await s.hire(intercepted(s.kube, failing)).step(id);
+    assert.ok(failed);
+    return s.podNames();
+  }
+
+  scene("keeps a detached pod whose successor fails during the last checks", lone, async (s) => {
+    const id = await toMidMove(s);
+    await letSuccessorsStart(s);
+    const successor = (await s.podNames()).find((name) => name.startsWith("web-abc"));
+    assert.ok((await stepWhileFailing(s, id, successor)).includes("web-0"));
+  });
+
+  scene(
+    "evicts no pod first whose sibling fails during the last checks",
+    {
+      objects(s) {
+        const [first, ...others] = s.replicas("db", 3, { kind: "StatefulSet" });
+        return [s.machine("a", [first]), s.machine("b", others)];
+      },
+    },
+    async (s) => {
+      const id = await s.begin(["a"]);
+      await s.drover.until(id, inStage("Chosen"));
+      assert.ok((await stepWhileFailing(s, id, "db-1")).includes("db-0"));
+    },
+  );
+
   scene("in mid-move, finishes although Redis has lost the expectation", lone, async (s) => {
     const flushing = async (call, send) => {
       if (call.verb === "patch" && call.ref.name === "web-0") {

@@ -14,6 +14,7 @@ import type { Batch } from "./batch.js";
 import { clearanceOf, isUnderBudget } from "./clearance.js";
 import { mayBeEarly, type Passage, type Way, wayToAnyNode, wayToPlannedNode } from "./find-room.js";
 import { detach, evict, isUnchanged, rehearseEviction } from "./pod-writes.js";
+import { recheckingWorkloads } from "./recheck.js";
 import type { Replicas } from "./replicas.js";
 import { noteSiblings } from "./successors.js";
 
@@ -153,9 +154,10 @@ export async function disturb(context: StepContext, batch: Batch, subjects: Subj
   const covered = subjects.filter((subject) => !chosen.includes(subject) && clearCovered(run, subject));
   const due = [...covered, ...(await clearAllChosen(run, chosen))];
   if (due.length === 0 || batch.isAborting) return;
-  const unchanged = await Promise.all(
-    due.map(async ({ pod }) => !isUnderBudget(pod, inspection) || isUnchanged(context.kube, pod)),
-  );
+  const canStillSpare = recheckingWorkloads(context);
+  const isStillDue = async ({ move, pod }: Subject): Promise<boolean> =>
+    (await canStillSpare(move, pod)) && (!isUnderBudget(pod, inspection) || isUnchanged(context.kube, pod));
+  const stillDue = await Promise.all(due.map(isStillDue));
   await context.fence();
-  await Promise.all(due.filter((_, index) => unchanged[index]).map((subject) => write(run, subject)));
+  await Promise.all(due.filter((_, index) => stillDue[index]).map((subject) => write(run, subject)));
 }
