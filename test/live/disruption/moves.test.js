@@ -206,6 +206,22 @@ describe("moving pods", () => {
     },
   );
 
+  scene(
+    "gives up within a minute on a pod whose owner has gone without ending it",
+    { objects: (s) => twoNodes(s, s.replicas("db", 2, { kind: "StatefulSet" })) },
+    async (s) => {
+      const id = await s.begin(["a"]);
+      // As when the garbage collector is stalled, which it cannot be for one scene alone.
+      const stalled = async ({ verb, ref }, send) =>
+        verb === "get" && ref.kind.kind === "StatefulSet" ? undefined : send();
+      s.drover = s.hire(intercepted(s.kube, stalled));
+      const { entry } = await s.drover.until(id, waitingFor(/no longer wanted by its owner/));
+      assert.deepEqual(entry.cleared, []);
+      s.drover.skip(60_000);
+      assert.equal((await assertAborts(s, id, "EvictionBlocked")).evictions, 0);
+    },
+  );
+
   const STATEFUL_SET_CHANGES = {
     "scaled down": { replicas: 2 },
     updated: { updateStrategy: { type: "RollingUpdate" }, template: { metadata: { labels: { version: "2" } } } },

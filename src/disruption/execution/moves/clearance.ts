@@ -16,6 +16,8 @@ export type Clearance =
   | { blocked: { abort: Abort } }
   | { instead: "evict-first" | "with-node" };
 
+const UNWANTED = "is no longer wanted by its owner, which has not ended it";
+
 export function isUnderBudget({ metadata }: Pod, { cluster }: Inspection): boolean {
   return cluster.disruptionBudgets.some(
     (budget) =>
@@ -33,6 +35,7 @@ export function whyNoneToSpare(
   now: Date,
   availableBefore?: number,
 ): string | undefined {
+  if (replicas.wanted === 0) return UNWANTED;
   if (isRollingOut) return "is being rolled out";
   if (replicas.isChanging) return "waits for its workload, which is being scaled or updated";
   const shortfall = shortfallOf(replicas, now, availableBefore);
@@ -53,7 +56,7 @@ export function clearanceOf(
   const blocked = (why: string): Clearance => ({ blocked: abort("EvictionBlocked", `${move.pod} ${why}`, move.from) });
   const pod = pods.find((each) => podKey(each) === move.pod && each.metadata.uid === move.underWay.uid);
   if (!pod) return blocked("cannot be read");
-  if (replicas.wanted === 0) return blocked("is no longer wanted by its owner, which has not ended it");
+  if (replicas.wanted === 0) return blocked(UNWANTED);
   const kind = workloads.moveKindOf(pod);
   if (kind === "with-node" || kind === "lost") return { instead: "with-node" };
   const fault = passing.find((each) => concerns(each, move.pod));
